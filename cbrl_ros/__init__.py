@@ -1,0 +1,1 @@
+"""Chaos-based reinforcement learning for differential-drive robots."""

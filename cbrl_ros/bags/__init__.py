@@ -1,0 +1,1 @@
+"""Writing, reading and analysing rosbag2 recordings."""

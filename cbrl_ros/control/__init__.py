@@ -1,0 +1,1 @@
+"""The learner scaled to a robot, the baseline, and policy files."""

@@ -1,0 +1,1 @@
+"""Reservoirs, critics, actors and exploration: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Thin rclpy adapters, and the table of which nodes make which system."""

@@ -1,0 +1,1 @@
+"""Profiles, range readings, wheel kinematics and the guard's rules."""

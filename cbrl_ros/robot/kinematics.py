@@ -1,0 +1,33 @@
+"""Differential-drive kinematics. Wheels are [..., (left, right)] in m/s; poses [..., (x, y, yaw)]."""
+
+import numpy as np
+
+from cbrl_ros.arrays import Floats
+
+
+def wheels_from_twist(
+    speed: Floats | float, turn_rate: Floats | float, separation: float
+) -> Floats:
+    half_difference = turn_rate * (separation / 2)
+    return np.stack([speed - half_difference, speed + half_difference], axis=-1)
+
+
+def twist_from_wheels(wheels: Floats, separation: float) -> tuple[Floats, Floats]:
+    """Forward speed in m/s and turn rate in rad/s."""
+    left, right = wheels[..., 0], wheels[..., 1]
+    return (left + right) / 2, (right - left) / separation
+
+
+def limit_wheels(wheels: Floats, limit: float) -> Floats:
+    """Scales both wheels by one factor, which keeps the curve, so that neither passes `limit`."""
+    fastest = np.abs(wheels).max(axis=-1, keepdims=True)
+    return np.clip(wheels * (limit / np.maximum(fastest, limit)), -limit, limit)
+
+
+def advance_pose(pose: Floats, wheels: Floats, separation: float, duration: float) -> Floats:
+    """The exact arc of constant wheel speeds."""
+    speed, turn_rate = twist_from_wheels(wheels, separation)
+    turn = turn_rate * duration
+    chord = speed * duration * np.sinc(turn / (2 * np.pi))
+    direction = pose[..., 2] + turn / 2
+    return pose + np.stack([chord * np.cos(direction), chord * np.sin(direction), turn], axis=-1)

@@ -1,0 +1,1 @@
+"""Worlds read from SDF, the 2D drive simulator and the goal task."""

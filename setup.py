@@ -1,0 +1,68 @@
+"""One setup for colcon and pip."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+SHARE = "share/cbrl_ros"
+
+ROS_WHEELS = [
+    f"ros-{name}"
+    for name in (
+        "rclpy",
+        "rmw-fastrtps-cpp",
+        "diagnostic-msgs",
+        "geometry-msgs",
+        "nav-msgs",
+        "sensor-msgs",
+        "std-srvs",
+        "visualization-msgs",
+    )
+]
+TD3 = ["torch>=2.4", "gymnasium>=1.1", "dask[distributed]>=2024.1"]
+
+
+def shipped(folder, target):
+    """The data_files entries that install all of `folder` under `target`."""
+    files = [path for path in Path(folder).rglob("*") if path.is_file() and path.suffix != ".pyc"]
+    return [(str(target / path.parent.relative_to(folder)), [str(path)]) for path in sorted(files)]
+
+
+setup(
+    name="cbrl_ros",
+    version="0.1.0",
+    description="A small robot teaches itself to drive, with a reservoir critic and chaos",
+    license="Apache-2.0",
+    python_requires=">=3.11",
+    packages=find_packages(include=["cbrl_ros", "cbrl_ros.*"]),
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/cbrl_ros"]),
+        (SHARE, ["package.xml"]),
+        *shipped("config", Path(SHARE, "config")),
+        *shipped("launch", Path(SHARE, "launch")),
+        *shipped("worlds", Path(SHARE, "worlds")),
+        # ros2 run and launch look for executables here; a setup.cfg would take cbrl off the PATH.
+        *shipped("scripts", Path("lib/cbrl_ros")),
+    ],
+    install_requires=[
+        "click>=8.1",
+        "matplotlib>=3.6",
+        "mcap>=1.2",
+        "numpy>=1.26",
+        "pydantic>=2.7",
+        "rich>=13",
+        "rosbags>=0.11",
+        "ruamel.yaml>=0.17",
+        "scipy>=1.11",
+        "threadpoolctl>=3.1",
+        "transforms3d>=0.4.1",
+    ],
+    extras_require={
+        "ros": ROS_WHEELS,
+        "td3": TD3,
+        "all": ROS_WHEELS + TD3,
+        "test": ["hypothesis", "psutil", "pytest", "pytest-timeout"],
+        "lint": ["mypy", "ruff"],
+    },
+    entry_points={"console_scripts": ["cbrl = cbrl_ros.cli.main:main"]},
+)
