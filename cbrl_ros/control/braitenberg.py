@@ -1,0 +1,33 @@
+"""The baseline: wheel speeds that are a fixed linear function of the sensors."""
+
+import numpy as np
+
+from cbrl_ros.arrays import Floats
+from cbrl_ros.control.outlook import Outlook
+from cbrl_ros.control.scaling import Scaling
+from cbrl_ros.robot.kinematics import limit_wheels
+from cbrl_ros.robot.profile import Profile
+
+# Gains are given at these bearings, in degrees, and interpolated for sensors between them.
+KNOTS = (10.0, 45.0, 90.0, 135.0)
+GENERAL_GAINS = (1.0, 0.3, 0.1, 0.0, 1.0, 0.6, 0.1)
+
+
+class Braitenberg:
+    """Seven gains: a base speed, then braking and steering at 10, 45 and 90 degrees."""
+
+    def __init__(self, profile: Profile, gains: Floats | None = None) -> None:
+        self._profile, self._scaling = profile, Scaling(profile)
+        gains = np.atleast_2d(GENERAL_GAINS if gains is None else gains)
+        bearings = np.degrees(np.angle(np.exp(1j * profile.bearings)))
+        spread = np.array([np.interp(np.abs(bearings), KNOTS, knot) for knot in np.eye(4)[:3]])
+        self._base = gains[:, 0]
+        self._braking = gains[:, 1:4] @ spread
+        self._steering = gains[:, 4:7] @ spread * np.sign(bearings)
+
+    def act(self, outlook: Outlook | None, ranges: Floats) -> Floats:
+        nearness = self._scaling.nearness(ranges)
+        speed = np.maximum(self._base - (self._braking * nearness).sum(axis=1), 0)
+        turn = -(self._steering * nearness).sum(axis=1)
+        shares = limit_wheels(np.stack([speed - turn, speed + turn], axis=1), 1.0)
+        return shares * self._profile.max_wheel_speed

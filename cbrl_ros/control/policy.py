@@ -1,0 +1,130 @@
+"""Policy files: NumPy .npz archives that hold plain arrays and one JSON header."""
+
+import json
+import zlib
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+import numpy as np
+
+from cbrl_ros.arrays import Floats
+from cbrl_ros.control.settings import STRUCTURE, LearnerSettings
+from cbrl_ros.errors import UserError
+from cbrl_ros.files import read_limited, write_atomically
+from cbrl_ros.robot.profile import Profile
+
+FORMAT = "cbrl_ros policy"
+VERSION = 1
+MAX_BYTES = 200_000_000
+
+
+@dataclass(frozen=True)
+class Policy:
+    robot: str
+    sensor_bearings: tuple[float, ...]
+    sensor_reach: float
+    settings: LearnerSettings
+    arrays: dict[str, Floats]
+
+    @classmethod
+    def for_robot(
+        cls, profile: Profile, settings: LearnerSettings, arrays: dict[str, Floats]
+    ) -> "Policy":
+        return cls(profile.name, profile.sensor_bearings, profile.sensor_reach, settings, arrays)
+
+    def settings_with(self, given: LearnerSettings) -> LearnerSettings:
+        """The policy's own settings, with those that the user moved from their defaults."""
+        changes = given.model_dump(exclude_defaults=True)
+        for name in STRUCTURE:
+            own = getattr(self.settings, name)
+            if changes.get(name, own) != own:
+                raise UserError(f"The policy was made with {name} {own}; leave {name} out.")
+        return self.settings.changed(**changes)
+
+    def save(self, path: Path) -> None:
+        header = {
+            "format": FORMAT,
+            "version": VERSION,
+            "robot": self.robot,
+            "sensor_bearings": self.sensor_bearings,
+            "sensor_reach": self.sensor_reach,
+            "settings": self.settings.model_dump(),
+        }
+        entries: dict[str, Any] = {"header": np.array(json.dumps(header)), **self.arrays}
+        content = BytesIO()
+        np.savez(content, **entries)
+        write_atomically(path, content.getvalue())
+
+
+def load_policy(path: str | Path, profile: Profile | None = None) -> Policy:
+    """Refuses a damaged file, and one whose sensors are not those of `profile`."""
+    path = Path(path).expanduser()
+    content = BytesIO(read_limited(path, MAX_BYTES))
+    try:
+        policy = _parse(content)
+    except UserError as error:
+        raise UserError(f"{path} cannot be used: {error}") from None
+    except (
+        BadZipFile,
+        zlib.error,
+        ValueError,
+        KeyError,
+        TypeError,
+        EOFError,
+        OSError,
+        RuntimeError,
+    ) as error:
+        raise UserError(f"{path} is damaged or is not a policy file ({error}).") from None
+    if profile and not _same_sensors(policy, profile):
+        raise UserError(
+            f"{path} was made for the sensors of '{policy.robot}' ({_layout(policy)}), not those "
+            f"of '{profile.name}' ({_layout(profile)}); choose that robot, or learn a new policy."
+        )
+    return policy
+
+
+def _parse(content: BytesIO) -> Policy:
+    if sum(entry.file_size for entry in ZipFile(content).infolist()) > MAX_BYTES:
+        raise UserError(f"it unpacks to more than the limit of {MAX_BYTES / 1e6:g} MB.")
+    content.seek(0)
+    arrays = dict(np.load(content, allow_pickle=False))
+    header = json.loads(str(arrays.pop("header")))
+    if header["format"] != FORMAT:
+        raise UserError(f"it is a '{header['format']}' file, not a '{FORMAT}'.")
+    if header["version"] > VERSION:
+        raise UserError(f"it has format version {header['version']}; upgrade cbrl_ros to read it.")
+    bearings = tuple(map(float, header["sensor_bearings"]))
+    settings = LearnerSettings.checked(header["settings"])
+    policy = Policy(header["robot"], bearings, float(header["sensor_reach"]), settings, arrays)
+    for name, shape in _shapes(policy).items():
+        if arrays[name].shape != shape or not np.isfinite(arrays[name]).all():
+            raise UserError(f"its array '{name}' is damaged.")
+    return policy
+
+
+def _shapes(policy: Policy) -> dict[str, tuple[int, ...]]:
+    settings = policy.settings
+    neurons = settings.neurons
+    return {
+        "recurrent": (neurons, neurons),
+        "sensory": (len(policy.sensor_bearings) + 4 * settings.use_pose, neurons),
+        "motor": (2, neurons),
+        "bias": (1, neurons),
+        "readout": (neurons + 1,),
+        "moments": (neurons + 1, neurons + 1 + (settings.rule == "lstd")),
+    }
+
+
+def _same_sensors(policy: Policy, profile: Profile) -> bool:
+    if len(policy.sensor_bearings) != profile.sensor_count:
+        return False
+    apart = (np.subtract(policy.sensor_bearings, profile.sensor_bearings) + 180) % 360 - 180
+    return bool(np.abs(apart).max() < 0.5 and np.isclose(policy.sensor_reach, profile.sensor_reach))
+
+
+def _layout(sensors: Policy | Profile) -> str:
+    bearings = ", ".join(f"{bearing:g}" for bearing in sensors.sensor_bearings)
+    return f"bearings {bearings}; reach {sensors.sensor_reach:g} m"

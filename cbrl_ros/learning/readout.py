@@ -1,0 +1,68 @@
+"""Rules that fit a linear value J = w·φ to J(k) = r(k) + γ J(k+1), for many seeds at once.
+
+Features φ have the shape (seeds, streams, size); rewards and discounts (seeds, streams). A
+discount of 0 marks a terminal step, and a transition whose φ is all zero teaches nothing.
+"""
+
+import numpy as np
+
+from cbrl_ros.arrays import Floats
+
+
+class Lstd:
+    """LSTD(λ): w solves (A + ridge I) w = b, with A = Σ z (φ - γ φ')ᵀ, b = Σ z r, z ← γ λ z + φ."""
+
+    def __init__(self, seeds: int, size: int, *, trace_decay: float, ridge: float) -> None:
+        self.weights: Floats = np.zeros((seeds, size))
+        self.moments: Floats = np.zeros((seeds, size, size + 1))  # A, with b as its last column
+        self._trace_decay, self._ridge = trace_decay, ridge
+        self._trace: Floats = np.zeros(1)
+        self._traces: list[Floats] = []
+        self._differences: list[Floats] = []
+
+    def add(self, features: Floats, reward: Floats, discount: Floats, following: Floats) -> None:
+        trace = (self._trace + features) * features.any(axis=2, keepdims=True)
+        difference = features - discount[..., None] * following
+        self._traces.append(trace)
+        self._differences.append(np.concatenate([difference, reward[..., None]], axis=2))
+        self._trace = self._trace_decay * discount[..., None] * trace
+
+    def cut_trace(self) -> None:
+        self._trace = np.zeros(1)
+
+    def solve(self, keep: Floats | float = 1.0) -> None:
+        """Fits the weights, after scaling what was learned before the last solve by `keep`."""
+        self.moments *= np.reshape(keep, (-1, 1, 1))
+        if self._traces:
+            traces = np.concatenate(self._traces, axis=1)
+            self.moments += traces.transpose(0, 2, 1) @ np.concatenate(self._differences, axis=1)
+            self._traces, self._differences = [], []
+        matrix = self.moments[..., :-1] + self._ridge * np.eye(self.weights.shape[1])
+        self.weights = np.linalg.solve(matrix, self.moments[..., -1:])[..., 0]
+
+
+class Rls:
+    """Recursive least squares on the bootstrapped target r + γ w·φ'."""
+
+    def __init__(self, seeds: int, size: int, *, forgetting: float, ridge: float) -> None:
+        self.weights: Floats = np.zeros((seeds, size))
+        self.moments: Floats = np.tile(np.eye(size) / ridge, (seeds, 1, 1))  # inverse covariance
+        self._forgetting = forgetting
+
+    def add(self, features: Floats, reward: Floats, discount: Floats, following: Floats) -> None:
+        for stream in range(features.shape[1]):
+            now = features[:, stream]
+            difference = now - discount[:, stream, None] * following[:, stream]
+            error = reward[:, stream] - (self.weights * difference).sum(axis=1)
+            forgetting = np.where(now.any(axis=1), self._forgetting, 1.0)[:, None]
+            direction = (self.moments @ now[..., None])[..., 0]
+            scale = forgetting + (now * direction).sum(axis=1, keepdims=True)
+            self.weights = self.weights + direction / scale * error[:, None]
+            self.moments -= direction[:, :, None] * direction[:, None, :] / scale[..., None]
+            self.moments /= forgetting[..., None]
+
+    def cut_trace(self) -> None:
+        """RLS keeps no trace."""
+
+    def solve(self, keep: Floats | float = 1.0) -> None:
+        """The weights are always up to date."""

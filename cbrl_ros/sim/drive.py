@@ -1,0 +1,60 @@
+"""The built-in simulator: round differential-drive robots, one for each seed, each alone."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cbrl_ros.arrays import Flags, Floats
+from cbrl_ros.noise import normal_stream
+from cbrl_ros.robot.kinematics import advance_pose, limit_wheels
+from cbrl_ros.robot.profile import Profile
+from cbrl_ros.sim.floor import Floor
+from cbrl_ros.sim.world import World
+
+RAY_SPACING_DEGREES = 5.0
+
+
+class DriveSimulator:
+    def __init__(self, world: World, profile: Profile, seeds: Sequence[int]) -> None:
+        self.world, self.profile = world, profile
+        self.floor = Floor(world, profile.radius)
+        self.pose: Floats = np.stack([self.floor.start_pose(seed) for seed in seeds])
+        # Odometry starts at zero and believes the commands, as a robot's own does.
+        self.odometry: Floats = np.zeros_like(self.pose)
+        self.touching: Flags = np.zeros(len(seeds), dtype=bool)
+        self._range_noise = normal_stream(seeds, 1, profile.sensor_count)
+        self._wheel_noise = normal_stream(seeds, 2, 2)
+        half_width = profile.sensor_width / 2
+        rays = 1 + 2 * int(np.ceil(half_width / RAY_SPACING_DEGREES))
+        fan = np.radians(np.linspace(-half_width, half_width, rays))
+        self._ray_bearings = (profile.bearings[:, None] + fan).ravel()
+
+    def true_ranges(self) -> Floats:
+        """(seeds, sensors), from the rim, with no noise and no limit of reach."""
+        rays = self.world.cast(self.pose[:, :2], self.pose[:, 2:] + self._ray_bearings)
+        nearest: Floats = rays.reshape(len(rays), self.profile.sensor_count, -1).min(axis=2)
+        return nearest - self.profile.radius
+
+    def sense(self) -> Floats:
+        """One noisy reading of each sensor, rounded to the float32 that a ROS message holds."""
+        noisy = self.true_ranges() + self.profile.range_noise * next(self._range_noise)
+        reach = self.profile.sensor_reach
+        return np.clip(noisy.astype(np.float32).astype(float), 0, reach)
+
+    def step(self, wheels: Floats, duration: float | None = None) -> None:
+        """Drives at wheel speeds (seeds, 2) for `duration`, one control period by default."""
+        profile = self.profile
+        duration = profile.period if duration is None else duration
+        # Rounding makes a command that went through a Twist the same as one that did not.
+        wheels = limit_wheels(wheels.astype(np.float32).astype(float), profile.max_wheel_speed)
+        slipping = wheels * (1 + profile.wheel_noise * next(self._wheel_noise))
+        self.odometry = advance_pose(self.odometry, wheels, profile.wheel_separation, duration)
+        self.touching = np.zeros_like(self.touching)
+        # No part of the move is longer than the body's radius, so no wall is jumped.
+        parts = max(1, int(np.ceil(profile.max_wheel_speed * duration / profile.radius)))
+        for _ in range(parts):
+            moved = advance_pose(self.pose, slipping, profile.wheel_separation, duration / parts)
+            blocked = self.world.clearance(moved[:, :2]) < profile.radius
+            moved[blocked, :2] = self.pose[blocked, :2]
+            self.pose = moved
+            self.touching |= blocked

@@ -1,0 +1,75 @@
+"""The record of one robot's run, and the figures that summary.json gives for it."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from cbrl_ros.arrays import Flags, Floats
+from cbrl_ros.sim.floor import Floor
+
+WINDOW_S = 3.0
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One row for each control step, taken as the step began."""
+
+    pose: Floats  # (steps, 3): the simulator's true pose
+    touching: Flags  # the step ended against an obstacle
+    stopped: Flags  # the guard stopped the robot
+    penalty: Floats
+    value: Floats
+    exploration: Floats
+
+    def __len__(self) -> int:
+        return len(self.pose)
+
+    def __getitem__(self, steps: Any) -> "Trace":
+        return Trace(*(getattr(self, field.name)[steps] for field in fields(self)))
+
+
+def score_run(
+    seed: int, trace: Trace, learning_steps: int, period: float, floor: Floor | None
+) -> dict[str, Any]:
+    """One entry of summary.json's `runs`. With no floor, as on a robot, coverage is None."""
+    learning, driving = trace[:learning_steps], trace[learning_steps:]
+    return {
+        "seed": seed,
+        "learning": score_phase(learning, period, floor),
+        "driving": score_phase(driving, period, floor),
+    }
+
+
+def score_phase(trace: Trace, period: float, floor: Floor | None) -> dict[str, Any]:
+    points = trace.pose[:, :2].astype(float)
+    speeds = net_speeds(points, period)
+    return {
+        "minutes": round(len(trace) * period / 60, 6),
+        "distance_m": float(np.linalg.norm(np.diff(points, axis=0), axis=1).sum()),
+        "net_speed_mps": float(speeds.mean()) if len(speeds) else 0.0,
+        "contacts": int(contact_starts(trace.touching).sum()),
+        "guard_stops": int(trace.stopped.sum()),
+        "penalised_fraction": float((trace.penalty < 0).mean()) if len(trace) else 0.0,
+        "coverage": floor.coverage(points) if floor else None,
+    }
+
+
+def net_speeds(points: Floats, period: float) -> Floats:
+    """Straight-line speed over each 3 s window, so that spinning scores nothing."""
+    steps = round(WINDOW_S / period)
+    speeds: Floats = np.linalg.norm(points[steps:] - points[:-steps], axis=-1) / (steps * period)
+    return speeds
+
+
+def contact_starts(touching: Flags) -> Flags:
+    return np.diff(touching.astype(np.int8), axis=0, prepend=0) > 0
+
+
+def drives_well(driving: dict[str, Any], top_speed: float) -> bool:
+    """At most one contact or guard stop, 30% coverage, and a net 40% of the top wheel speed."""
+    return bool(
+        driving["contacts"] + driving["guard_stops"] <= 1
+        and (driving["coverage"] is None or driving["coverage"] >= 0.3)
+        and driving["net_speed_mps"] >= 0.4 * top_speed
+    )
