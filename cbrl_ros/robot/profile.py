@@ -1,13 +1,34 @@
 """A robot's one definition: its geometry, its sensors and its topics."""
 
+import math
+import re
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from pydantic import field_validator
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.files import find_file, read_yaml
 from cbrl_ros.settings import Settings, setting
+
+MAX_SENSORS = 64
+MAX_CALIBRATION_ROWS = 256
+TOPIC_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
+MAX_TOPIC_LENGTH = 200
+
+RangeType = Literal[
+    "Range",
+    "LaserScan",
+    "Float32MultiArray",
+    "Float64MultiArray",
+    "Int16MultiArray",
+    "Int32MultiArray",
+    "UInt16MultiArray",
+    "IrIntensityVector",
+]
+# Words, because JSON, in which profiles are stored, has no such numbers.
+Reading = Literal["inf", "nan"] | float
 
 
 class Profile(Settings):
@@ -43,10 +64,65 @@ class Profile(Settings):
         0.02, "Deviation of a simulated wheel's speed, as a share of it.", low=0, high=0.5
     )
     range_topics: tuple[str, ...] = setting(..., "Topics that carry the ranges.")
+    range_type: RangeType = setting("Range", "Message type of the range topics.")
+    range_reliability: Literal["reliable", "best_effort"] = setting(
+        "best_effort", "How a test robot publishes its ranges; both are read."
+    )
+    sensor_rate: float = setting(
+        0.0, "Readings a second; 0 is the control rate.", unit="Hz", low=0, high=1000
+    )
+    sensor_insets: tuple[float, ...] = setting(
+        (0.0,), "How far inside the rim the sensors sit: one number, or one each.", unit="m"
+    )
+    sensor_min_range: float = setting(
+        0.0, "Shortest distance that a sensor measures, from itself.", unit="m", low=0, high=5
+    )
+    sensor_max_range: float = setting(
+        0.0,
+        "Longest distance that a sensor measures, from itself; 0 is as far as sensor_reach.",
+        unit="m",
+        low=0,
+        high=200,
+    )
+    nothing_seen: tuple[Reading, ...] = setting(
+        ("inf",), "Readings that mean nothing is in range, besides any past the maximum."
+    )
+    too_near: Literal["-inf", "minimum", "measured", "nothing_seen"] = setting(
+        "-inf", "What the driver reports for an obstacle inside the minimum range."
+    )
+    invalid_readings: tuple[float, ...] = setting(
+        (), "Readings that mean a fault, besides NaN and negative ones."
+    )
+    scan_position: tuple[float, float] = setting(
+        (0.0, 0.0), "Scanner's place, ahead of and left of the middle of the axle.", unit="m"
+    )
+    scan_yaw: float = setting(
+        0.0, "Bearing of the scanner's own zero angle.", unit="degrees", low=-360, high=360
+    )
+    scan_upside_down: bool = setting(False, "Whether the scanner hangs upside down.")
+    scan_ignore_within: float = setting(
+        0.0, "A beam shorter than this has hit the robot itself.", unit="m", low=0, high=2
+    )
+    calibration: tuple[tuple[float, float], ...] = setting(
+        (), "Rows of [distance in metres, raw value], for raw intensities."
+    )
+    sensor_indices: tuple[int, ...] = setting(
+        (), "Place of each sensor in an array of raw values; by default 0, 1, 2 and so on."
+    )
+    sensor_frames: tuple[str, ...] = setting(
+        (), "The frame_id of each sensor in an IrIntensityVector."
+    )
     odometry_topic: str = setting("odom", "Topic of the wheel odometry.")
     command_topic: str = setting("cmd_vel", "Topic that the robot takes commands on.")
     command_type: Literal["auto", "twist", "twist_stamped", "wheel_speeds"] = setting(
         "auto", "Type of the commands; auto finds which Twist the robot listens for."
+    )
+    command_timeout: float = setting(
+        0.0,
+        "After how long without a command the driver stops the wheels; 0 is never.",
+        unit="s",
+        low=0,
+        high=60,
     )
 
     @property
@@ -66,10 +142,53 @@ class Profile(Settings):
     def sensor_count(self) -> int:
         return len(self.sensor_bearings)
 
+    @property
+    def sensor_period(self) -> float:
+        return 1 / (self.sensor_rate or self.control_rate)
+
+    @property
+    def insets(self) -> Floats:
+        """For each sensor, what it reads when an obstacle touches the rim."""
+        if self.range_type != "LaserScan":
+            return np.broadcast_to(self.sensor_insets, self.sensor_count)
+        x, y = self.scan_position
+        rim = self.radius * np.exp(1j * self.bearings)
+        return np.abs(rim - complex(x, y))
+
+    @property
+    def max_range(self) -> float:
+        return self.sensor_max_range or self.sensor_reach + float(self.insets.max())
+
+    @property
+    def blind_distance(self) -> float:
+        """How far past the rim an obstacle is too near to be measured, and may not be seen."""
+        if self.too_near == "measured":
+            return 0.0
+        nearest = max(self.sensor_min_range, self.scan_ignore_within)
+        return max(0.0, nearest - float(self.insets.min()))
+
+    @property
+    def reads_intensities(self) -> bool:
+        return self.range_type not in ("Range", "LaserScan")
+
     def steps_in(self, minutes: float) -> int:
         return round(minutes * 60 * self.control_rate)
+
+    @field_validator("nothing_seen", mode="before")
+    @classmethod
+    def _spell_readings(cls, value: Any) -> Any:
+        readings = value if isinstance(value, list | tuple) else [value]
+        return [_spelt(reading) for reading in readings]
 
 
 def load_profile(name: str | Path) -> Profile:
     path = find_file(name, "robot", "config/robots", ".yaml")
     return Profile.checked({"name": path.stem} | read_yaml(path), path)
+
+
+def _spelt(reading: Any) -> Any:
+    try:
+        number = float(reading)
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError("give numbers, inf or nan") from None
+    return number if math.isfinite(number) else str(number)
