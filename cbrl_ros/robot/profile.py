@@ -1,21 +1,19 @@
 """A robot's one definition: its geometry, its sensors and its topics."""
 
-import math
-import re
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import field_validator
+from pydantic import ValidationInfo, field_validator, model_validator
 
 from cbrl_ros.arrays import Floats
-from cbrl_ros.files import find_file, read_yaml
+from cbrl_ros.errors import UserError
+from cbrl_ros.files import find_file, read_yaml, shipped_names
+from cbrl_ros.robot.profile_rules import conflicts, tidy
 from cbrl_ros.settings import Settings, setting
 
-MAX_SENSORS = 64
-MAX_CALIBRATION_ROWS = 256
-TOPIC_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
-MAX_TOPIC_LENGTH = 200
+FOLDER = "config/robots"
+TURNING_AWAY_S = 0.45
 
 RangeType = Literal[
     "Range",
@@ -162,10 +160,17 @@ class Profile(Settings):
     @property
     def blind_distance(self) -> float:
         """How far past the rim an obstacle is too near to be measured, and may not be seen."""
-        if self.too_near == "measured":
-            return 0.0
-        nearest = max(self.sensor_min_range, self.scan_ignore_within)
+        shortest = 0.0 if self.too_near == "measured" else self.sensor_min_range
+        nearest = max(shortest, self.scan_ignore_within)
+        if self.calibration:
+            nearest = min(self.calibration)[0]
         return max(0.0, nearest - float(self.insets.min()))
+
+    @property
+    def driving_speed(self) -> float:
+        """The top wheel speed, or less where the sensors see too little ahead to turn in time."""
+        warning_time = TURNING_AWAY_S + self.period + self.sensor_period
+        return min(self.max_wheel_speed, (self.sensor_reach - self.blind_distance) / warning_time)
 
     @property
     def reads_intensities(self) -> bool:
@@ -174,21 +179,26 @@ class Profile(Settings):
     def steps_in(self, minutes: float) -> int:
         return round(minutes * 60 * self.control_rate)
 
-    @field_validator("nothing_seen", mode="before")
+    @field_validator("*", mode="before")
     @classmethod
-    def _spell_readings(cls, value: Any) -> Any:
-        readings = value if isinstance(value, list | tuple) else [value]
-        return [_spelt(reading) for reading in readings]
+    def _tidy(cls, value: Any, info: ValidationInfo) -> Any:
+        name = str(info.field_name)
+        return tidy(name, cls.model_fields[name].annotation, value)
+
+    @model_validator(mode="after")
+    def _hold_together(self) -> Self:
+        for conflict in conflicts(self):
+            raise ValueError(conflict)
+        return self
 
 
 def load_profile(name: str | Path) -> Profile:
-    path = find_file(name, "robot", "config/robots", ".yaml")
-    return Profile.checked({"name": path.stem} | read_yaml(path), path)
-
-
-def _spelt(reading: Any) -> Any:
-    try:
-        number = float(reading)
-    except (TypeError, ValueError, OverflowError):
-        raise ValueError("give numbers, inf or nan") from None
-    return number if math.isfinite(number) else str(number)
+    """A file may say `based_on: NAME`, and then gives only what differs from that shipped robot."""
+    path = find_file(name, "robot", FOLDER, ".yaml")
+    values = read_yaml(path)
+    if "based_on" in values:
+        base, shipped = values.pop("based_on"), shipped_names(FOLDER, ".yaml")
+        if base not in shipped:
+            raise UserError(f"{path}: based_on must be one of {', '.join(shipped)}.")
+        values = read_yaml(find_file(base, "robot", FOLDER, ".yaml")) | values
+    return Profile.checked({"name": path.stem} | values, path)
