@@ -90,7 +90,10 @@ class Critic:
         value, _ = landscape.at(np.clip(actions, -1, 1))
         exploration = np.full(self._count, float(self.learning))
         faulty = np.zeros(self._count)
-        return Outlook(value, td_error, self._penalty, exploration, faulty, self._gains, landscape)
+        penalty = self._penalty
+        return Outlook(
+            value, td_error, penalty, penalty, exploration, faulty, self._gains, landscape
+        )
 
     def policy(self, index: int = 0) -> Policy:
         """A copy of what one seed has learned."""

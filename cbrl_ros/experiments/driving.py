@@ -34,7 +34,7 @@ class Fleet:
         simulator, count = self.simulator, len(self.simulator.pose)
         pose = np.empty((steps, count, 3), dtype=np.float32)
         touching, stopped = np.empty((2, steps, count), dtype=bool)
-        penalty, value, exploration = np.empty((3, steps, count), dtype=np.float32)
+        penalty, reward, value, exploration = np.empty((4, steps, count), dtype=np.float32)
         for step in range(steps):
             self.critic.learning = step < learning_steps
             ranges = simulator.sense()
@@ -44,8 +44,8 @@ class Fleet:
             simulator.step(self._executed.wheels)
             touching[step], stopped[step] = simulator.touching, self._executed.stopped
             penalty[step], value[step] = outlook.penalty, outlook.value
-            exploration[step] = outlook.exploration
+            reward[step], exploration[step] = outlook.reward, outlook.exploration
             if advance and step % 100 == 99:
                 advance(100 * count)
-        together = Trace(pose, touching, stopped, penalty, value, exploration)
+        together = Trace(pose, touching, stopped, penalty, reward, value, exploration)
         return [together[:, index] for index in range(count)]

@@ -19,6 +19,7 @@ class Trace:
     touching: Flags  # the step ended against an obstacle
     stopped: Flags  # the guard stopped the robot
     penalty: Floats
+    reward: Floats
     value: Floats
     exploration: Floats
 
