@@ -1,0 +1,1 @@
+"""TD3-CBRL on the goal task: training, tests and sweeps."""

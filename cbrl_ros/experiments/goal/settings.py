@@ -1,0 +1,72 @@
+"""The settings of a run on the goal task, and the presets."""
+
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
+
+from cbrl_ros.learning.td3.settings import Td3Settings
+from cbrl_ros.settings import Settings, setting
+from cbrl_ros.sim.goal_task import CENTRE_GOAL, FIRST_GOAL, SECOND_GOAL
+
+RELEARNING_STEPS = 30_000
+MAX_TESTS = 10_000
+PAPER_MLP = {"actor_rate": 3e-5, "critic_rate": 3e-5}
+TUNED: dict[str, Any] = {"g": 3.5, "actor_rate": 1e-3, "critic_rate": 1e-3}
+TUNED_STEPS = 10_000
+
+
+class GoalSettings(Settings):
+    preset: Literal["paper", "tuned"] = setting(
+        "paper", "Where settings that you do not give come from. The defaults shown are paper's."
+    )
+    steps: int = setting(
+        20_000,
+        f"Length of training. With change_at, {RELEARNING_STEPS} more than that unless given.",
+        low=0,
+        high=100_000_000,
+    )
+    change_at: int = setting(
+        0,
+        "Move the goal from (15, 10) to (5, 10) after this many steps. 0 keeps it at (10, 10).",
+        low=0,
+        high=50_000_000,
+    )
+    test_every: int = setting(
+        2000, "Steps between tests from the 16 test starts.", low=1, high=100_000_000
+    )
+    lyapunov: bool = setting(False, "Measure the largest Lyapunov exponents at each test.")
+
+    @model_validator(mode="after")
+    def _schedule_is_possible(self) -> Self:
+        if "steps" not in self.model_fields_set:
+            return self
+        if self.change_at and self.change_at >= self.steps:
+            raise ValueError(
+                f"change_at ({self.change_at}) is not before the end ({self.steps} steps), so the "
+                "goal would never move; give more steps"
+            )
+        if self.steps > MAX_TESTS * self.test_every:
+            raise ValueError(f"that would be over {MAX_TESTS} tests a run; raise test_every")
+        return self
+
+    @property
+    def tests(self) -> list[int]:
+        """The numbers of steps after which a test is made."""
+        return sorted({*range(0, self.steps, self.test_every), self.change_at, self.steps})
+
+    def goal_at(self, step: int) -> tuple[float, float]:
+        """The goal of training step `step`, counted from 1, and of the test that follows it."""
+        if not self.change_at:
+            return CENTRE_GOAL
+        return FIRST_GOAL if step <= self.change_at else SECOND_GOAL
+
+
+def with_preset(task: GoalSettings, learner: Td3Settings) -> tuple[GoalSettings, Td3Settings]:
+    """Fills in, from the preset, every setting that was not given."""
+    if task.preset == "tuned":
+        steps, values = TUNED_STEPS, TUNED
+    else:
+        steps, values = task.steps, {} if learner.has_readout else PAPER_MLP
+    if "steps" not in task.model_fields_set:
+        task = task.changed(steps=task.change_at + RELEARNING_STEPS if task.change_at else steps)
+    return task, Td3Settings.checked(values | learner.model_dump(exclude_unset=True))

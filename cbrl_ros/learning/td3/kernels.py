@@ -1,0 +1,72 @@
+"""Operations bound once to their tensors, so that a training step only calls them in turn.
+
+On the CPU, products and tanh run in numpy on the tensors' own memory. There they are quicker at
+these sizes, and are done agent by agent, so that rounding does not depend on the population.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+import numpy as np
+import torch
+from threadpoolctl import threadpool_limits
+from torch import Tensor
+
+Kernel = Callable[[], object]
+FEW_ROWS = 2
+
+
+def run(kernels: Iterable[Kernel]) -> None:
+    for kernel in kernels:
+        kernel()
+
+
+def uses_numpy(tensor: Tensor) -> bool:
+    return tensor.is_cpu
+
+
+def product(left: Tensor, right: Tensor, out: Tensor) -> Kernel:
+    """out = left @ right, over any leading axes."""
+    if left.shape[-1] == 1:
+        return partial(torch.mul, left, right, out=out)
+    if not uses_numpy(out):
+        return lambda: out.copy_(left @ right)
+    if left.shape[-2] <= FEW_ROWS:
+        # Row by row, BLAS reads `right` where it lies and does not repack it.
+        left, right, out = left.unsqueeze(-2), right.unsqueeze(-3), out.unsqueeze(-2)
+    return partial(np.matmul, left.numpy(), right.numpy(), out.numpy())
+
+
+def tanh(values: Tensor) -> Kernel:
+    return partial(np.tanh, values.numpy(), values.numpy()) if uses_numpy(values) else values.tanh_
+
+
+def through_tanh(slopes: Tensor, outputs: Tensor) -> list[Kernel]:
+    """slopes ← slopes (1 - outputs²), without the fused multiply-add that rounds unevenly."""
+    loss = torch.empty_like(outputs)
+    return [
+        partial(torch.mul, outputs, outputs, out=loss),
+        partial(loss.mul_, slopes),
+        partial(slopes.sub_, loss),
+    ]
+
+
+def through_relu(slopes: Tensor, outputs: Tensor) -> list[Kernel]:
+    """slopes ← 0 where the unit was off."""
+    backward = torch.ops.aten.threshold_backward.grad_input
+    return [partial(backward, slopes, outputs, 0, grad_input=slopes)]
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """One thread and no denormal numbers, which is quickest for networks this small."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    try:
+        with threadpool_limits(1, "blas"):
+            yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)

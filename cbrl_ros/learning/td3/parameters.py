@@ -1,0 +1,60 @@
+"""A population's weights for one network, with their target copy and their optimiser."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cbrl_ros.learning.td3.draws import Purpose, generator
+from cbrl_ros.learning.td3.networks import Network
+
+# Vector code rounds the leftover end of a tensor differently; with whole vectors there is none.
+ROW_MULTIPLE = 32
+
+
+class Parameters:
+    def __init__(
+        self, network: Network, seeds: Sequence[int], purpose: Purpose, rate: float, device: str
+    ) -> None:
+        rows = np.stack([network.initial_weights(generator(seed, purpose)) for seed in seeds])
+        rows = np.pad(rows, ((0, 0), (0, -rows.shape[1] % ROW_MULTIPLE)))
+        self.weights = torch.tensor(rows, dtype=torch.float32, device=device)
+        self.target = self.weights.clone()
+        self.gradient = torch.zeros_like(self.weights)
+        self._mean = torch.zeros_like(self.weights)
+        self._square = torch.zeros_like(self.weights)
+        self._updates = self.weights.new_zeros(())
+        self._one = self.weights.new_ones(())
+        self._rate = rate
+
+    def descend(self) -> None:
+        """One step of Adam: torch.optim's own kernel, without its costly bookkeeping."""
+        self._updates.add_(self._one)
+        torch._fused_adam_(
+            [self.weights],
+            [self.gradient],
+            [self._mean],
+            [self._square],
+            [],
+            [self._updates],
+            lr=self._rate,
+            beta1=0.9,
+            beta2=0.999,
+            weight_decay=0.0,
+            eps=1e-8,
+            amsgrad=False,
+            maximize=False,
+        )
+
+    def move_target(self, share: float) -> None:
+        self.target.lerp_(self.weights, share)
+
+    def tensors(self) -> dict[str, Tensor]:
+        return {
+            "weights": self.weights,
+            "target": self.target,
+            "mean": self._mean,
+            "square": self._square,
+            "updates": self._updates,
+        }

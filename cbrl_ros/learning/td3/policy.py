@@ -1,0 +1,67 @@
+"""Acting: from observations, through the fixed layer and the actor, to actions."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cbrl_ros.arrays import Flags, Floats
+from cbrl_ros.learning.td3.kernels import run
+from cbrl_ros.learning.td3.layers import Layer
+from cbrl_ros.learning.td3.networks import Network
+
+
+class Policy:
+    """Runs several episodes of each agent side by side, and changes no weights.
+
+    Arrays are (agents, episodes, ...). `features` holds what the actor reads: the layer's state,
+    the observation and a constant 1.
+    """
+
+    def __init__(
+        self,
+        layer: Layer,
+        actor: Network,
+        weights: Tensor,
+        observation_size: int,
+        episodes: int,
+        bypass_gain: float,
+    ) -> None:
+        self._layer, self._gain = layer, np.float32(bypass_gain)
+        self.features = np.ones(
+            (len(weights), episodes, layer.size + observation_size + 1), np.float32
+        )
+        self.state = self.features[..., : layer.size]
+        self.state[:] = 0
+        self.tick = 0
+        self._bypass = self.features[..., layer.size : -1]
+        self._on_host = torch.from_numpy(self.features).mT.unsqueeze(1)
+        self._inputs = self._on_host.to(weights.device)
+        self._pass = actor.bind(weights, self._inputs)
+        self._actions = self._pass.outputs[:, 0].mT
+
+    def forget(self, episodes: Flags) -> None:
+        self.state[episodes] = 0
+
+    def see(self, observation: Floats) -> None:
+        observation = np.asarray(observation, np.float32)
+        self.state[:] = self._layer.step(self.state, observation, self.tick)
+        np.multiply(observation, self._gain, out=self._bypass)
+        self.tick += 1
+
+    def preview(self, observation: Floats) -> Floats:
+        """The features that `see` would give."""
+        before = self.features.copy()
+        self.see(observation)
+        after = self.features.copy()
+        self.features[:], self.tick = before, self.tick - 1
+        return after
+
+    def act(self) -> Floats:
+        if self._inputs is not self._on_host:
+            self._inputs.copy_(self._on_host)
+        run(self._pass.forward)
+        return self._actions.numpy(force=True).copy()
+
+    def __call__(self, observation: Floats) -> Floats:
+        self.see(observation)
+        return self.act()

@@ -1,0 +1,69 @@
+"""The replay buffers of a population, and the batch that an update reads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cbrl_ros.learning.td3.draws import Draws, Purpose
+from cbrl_ros.learning.td3.settings import Td3Settings
+
+
+@dataclass(frozen=True)
+class Transitions:
+    """Views (agents, 1, values, transitions) of records."""
+
+    action: Tensor
+    features: Tensor
+    reward: Tensor
+    discount: Tensor
+    next_features: Tensor
+
+
+class Replay:
+    """A ring of records for each agent. Fill the parts of `pending`, then call `add`."""
+
+    def __init__(
+        self, settings: Td3Settings, seeds: Sequence[int], feature_size: int, action_size: int
+    ) -> None:
+        self._widths = [action_size, feature_size, 1, 1, feature_size]
+        agents, width = len(seeds), sum(self._widths)
+        self._pending = torch.zeros(agents, width)
+        self.pending = [part.numpy() for part in self._pending.split(self._widths, dim=1)]
+        # Left empty, so that a large buffer takes memory only as it fills.
+        self.records = torch.empty(agents, settings.buffer_size, width, device=settings.device)
+        self.added = 0
+        self.batch_is_buffer = settings.batch_size == settings.buffer_size
+        self._batch = self.records
+        if not self.batch_is_buffer:
+            self._batch = self.records.new_empty(agents, settings.batch_size, width)
+        self._batch.zero_()
+        self.batch = self._views(self._batch)
+        self.newest_record = self.records.new_zeros(agents, 1, width)
+        self.newest = self._views(self.newest_record)
+        self._choices = Draws(seeds, Purpose.BATCH, (settings.batch_size,))
+        self._first_rows = np.arange(agents)[:, None] * settings.buffer_size
+
+    def __len__(self) -> int:
+        return min(self.added, self.records.shape[1])
+
+    @property
+    def newest_slot(self) -> int:
+        return (self.added - 1) % self.records.shape[1]
+
+    def add(self) -> None:
+        self.added += 1
+        self.records.select(1, self.newest_slot).copy_(self._pending)
+        self.newest_record.copy_(self._pending.unsqueeze(1))
+
+    def sample(self) -> None:
+        """Fills `batch`, with replacement."""
+        if not self.batch_is_buffer:
+            slots = (self._choices.at(self.added).astype(float) * len(self)).astype(np.int64)
+            rows = torch.from_numpy((slots + self._first_rows).ravel()).to(self.records.device)
+            torch.index_select(self.records.flatten(0, 1), 0, rows, out=self._batch.flatten(0, 1))
+
+    def _views(self, records: Tensor) -> Transitions:
+        return Transitions(*records.mT.unsqueeze(1).split(self._widths, dim=2))

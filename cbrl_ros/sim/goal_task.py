@@ -1,0 +1,97 @@
+"""The goal task of the TD3-CBRL paper: a point in a walled field must reach a circle."""
+
+from collections.abc import Sequence
+from math import hypot
+from typing import NamedTuple
+
+import numpy as np
+
+from cbrl_ros.arrays import Flags, Floats
+
+FIELD_SIZE = 20.0
+DIAGONAL = hypot(FIELD_SIZE, FIELD_SIZE)
+GOAL_RADIUS = 2.0
+EPISODE_STEPS = 200
+GOAL_REWARD = 1.0
+WALL_REWARD = -0.01
+OBSERVATION_SIZE = 5
+ACTION_SIZE = 2
+
+CENTRE_GOAL = (10.0, 10.0)
+FIRST_GOAL = (15.0, 10.0)
+SECOND_GOAL = (5.0, 10.0)
+TRAINING_STARTS = np.array([(2.0, 2.0), (2.0, 18.0), (18.0, 2.0), (18.0, 18.0)])
+TEST_SHIFT = 0.002
+_RIM = np.array([(x, y) for x in (2, 10, 18) for y in (2, 10, 18) if (x, y) != (10, 10)], float)
+TEST_STARTS = np.concatenate([_RIM, _RIM + TEST_SHIFT])
+
+
+def distance_to(goal: Floats, position: Floats) -> Floats:
+    offset = position - goal
+    return np.hypot(offset[..., 0], offset[..., 1])
+
+
+def observe(position: Floats, goal: Floats) -> Floats:
+    """[x/20, 1 - x/20, y/20, 1 - y/20, 1 - distance / (2 diagonals)]."""
+    observation = np.empty((*position.shape[:-1], OBSERVATION_SIZE), np.float32)
+    share = position / FIELD_SIZE
+    observation[..., 0:4:2] = share
+    observation[..., 1:4:2] = 1 - share
+    observation[..., 4] = 1 - distance_to(goal, position) / (2 * DIAGONAL)
+    return observation
+
+
+def move(position: Floats, action: Floats) -> tuple[Floats, Flags]:
+    """The next position, and whether a wall was in the way."""
+    wanted = position + np.minimum(np.maximum(action, -1), 1)
+    allowed = np.minimum(np.maximum(wanted, 0), FIELD_SIZE)
+    stopped = wanted != allowed
+    return allowed, stopped[..., 0] | stopped[..., 1]
+
+
+def at_goal(position: Floats, goal: Floats) -> Flags:
+    return distance_to(goal, position) < GOAL_RADIUS
+
+
+class Outcome(NamedTuple):
+    """One step's result. Where an episode ended, `observation` is the first of the next."""
+
+    reward: Floats
+    observation: Floats
+    terminated: Flags
+    truncated: Flags
+    final_observation: Floats
+
+
+class GoalTask:
+    """One field for each seed. An episode that ends starts again at once; `goal` may be moved."""
+
+    def __init__(self, seeds: Sequence[int], goal: Sequence[float] = CENTRE_GOAL) -> None:
+        self.goal = np.array(goal, float)
+        self.position = np.zeros((len(seeds), 2))
+        self.episode_steps = np.zeros(len(seeds), int)
+        self._sources = [np.random.default_rng(seed) for seed in seeds]
+        self.restart(np.ones(len(seeds), bool))
+
+    def observe(self) -> Floats:
+        return observe(self.position, self.goal)
+
+    def restart(self, agents: Flags) -> None:
+        for agent in agents.nonzero()[0]:
+            source = self._sources[agent]
+            corner = TRAINING_STARTS[int(source.random() * len(TRAINING_STARTS))]
+            self.position[agent] = corner + source.standard_normal(2)
+        self.position.clip(0, FIELD_SIZE, out=self.position)
+        self.episode_steps[agents] = 0
+
+    def step(self, action: Floats) -> Outcome:
+        self.position, hit_wall = move(self.position, action)
+        self.episode_steps += 1
+        terminated = at_goal(self.position, self.goal)
+        ended = terminated | (self.episode_steps >= EPISODE_STEPS)
+        reward = np.where(terminated, GOAL_REWARD, WALL_REWARD * hit_wall)
+        observation = final_observation = self.observe()
+        if ended.any():
+            self.restart(ended)
+            observation = self.observe()
+        return Outcome(reward, observation, terminated, ended ^ terminated, final_observation)

@@ -1,0 +1,227 @@
+import copy
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from cbrl_ros.errors import UserError
+from cbrl_ros.learning.td3.layers import Reservoir
+from cbrl_ros.learning.td3.settings import Td3Settings
+from cbrl_ros.learning.td3.trained import TrainedActor
+from cbrl_ros.sim.goal_task import GoalTask
+
+pytestmark = pytest.mark.td3
+ACTORS = ["reservoir", "mlp", "mlp-noise", "random"]
+
+
+def started(seeds, own=None, **settings):
+    from cbrl_ros.learning.td3.learner import Learner
+
+    learner = Learner(Td3Settings(**{"actor_units": 24} | settings), seeds, 5, 2, **own or {})
+    task = GoalTask(seeds)
+    learner.start(task.observe())
+    return learner, task
+
+
+def train(learner, task, steps):
+    for _ in range(steps):
+        action = learner.act()
+        learner.learn(action, *task.step(action))
+
+
+class TextbookTd3:
+    """One agent of `learner` again, with torch's own layers, autograd and Adam."""
+
+    def __init__(self, learner, agent):
+        import torch
+
+        update, self.settings, self.updates = learner.update, learner.settings, 0
+        self.units = learner.layer.size
+        self.actor = self.module(update.actor_network, update.actor.weights, agent, 0)
+        self.critics = torch.nn.ModuleList(
+            self.module(update.critic_network, update.critics.weights, agent, k) for k in (0, 1)
+        )
+        self.target_actor, self.target_critics = copy.deepcopy((self.actor, self.critics))
+        self.actor_adam = torch.optim.Adam(self.actor.parameters(), self.settings.actor_rate)
+        self.critic_adam = torch.optim.Adam(self.critics.parameters(), self.settings.critic_rate)
+
+    @staticmethod
+    def module(network, weights, agent, twin):
+        from torch import nn
+
+        layers = []
+        for matrix in network.matrices(weights):
+            matrix = matrix[agent, twin]
+            inputs = matrix.shape[1] - network.bias
+            layer = nn.Linear(inputs, len(matrix), network.bias)
+            layer.weight.data.copy_(matrix[:, :inputs])
+            if network.bias:
+                layer.bias.data.copy_(matrix[:, -1])
+            layers += [layer, nn.ReLU() if network.is_critic else nn.Tanh()]
+        return nn.Sequential(*(layers[:-1] if network.is_critic else layers))
+
+    def value(self, critic, state, action):
+        import torch
+
+        seen = state if self.settings.critic_input == "reservoir" else state[:, self.units :]
+        return critic(torch.cat([action, seen], 1))
+
+    def update(self, batch, agent, noise):
+        import torch
+
+        action, state, reward, discount, after = (part[agent, 0].T for part in vars(batch).values())
+        state, after = state[:, :-1], after[:, :-1]
+        with torch.no_grad():
+            next_action = (self.target_actor(after) + noise).clamp(-1, 1)
+            values = [self.value(critic, after, next_action) for critic in self.target_critics]
+            target = reward + discount * torch.minimum(*values)
+        self.critic_adam.zero_grad()
+        sum(((self.value(q, state, action) - target) ** 2).mean() for q in self.critics).backward()
+        self.critic_adam.step()
+        self.updates += 1
+        if self.updates % self.settings.policy_delay == 0:
+            self.actor_adam.zero_grad()
+            (-self.value(self.critics[0], state, self.actor(state)).mean()).backward()
+            self.actor_adam.step()
+            targets = [*self.target_actor.parameters(), *self.target_critics.parameters()]
+            sources = [*self.actor.parameters(), *self.critics.parameters()]
+            for old, new in zip(targets, sources, strict=True):
+                old.data.lerp_(new.data, self.settings.tau)
+
+
+@pytest.mark.parametrize("torch_only", [False, True], ids=["cpu kernels", "cuda kernels"])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        *({"actor": actor} for actor in ACTORS),
+        {"critic_input": "reservoir", "policy_delay": 3, "bypass_gain": 2},
+        {"buffer_size": 100, "batch_size": 16, "critic_layers": 3},
+    ],
+    ids=str,
+)
+def test_updates_match_td3_written_with_autograd(settings, torch_only, monkeypatch):
+    import torch
+
+    from cbrl_ros.learning.td3 import kernels
+    from cbrl_ros.learning.td3.draws import Draws, Purpose
+
+    if torch_only:
+        monkeypatch.setattr(kernels, "uses_numpy", lambda tensor: False)
+    learner, task = started([5, 6], actor_rate=2e-3, critic_rate=1e-3, **settings)
+    task.position[:] = 9, 8.1  # so that the batch holds a reward and an ending
+    reference, update = TextbookTd3(learner, 1), learner.update
+    draws = Draws([6], Purpose.TARGET_NOISE, (1, 2, 64), normal=True)
+    train(learner, task, learner.settings.batch_size - 1)
+    for _ in range(12):
+        train(learner, task, 1)
+        noise = torch.tensor(0.2 * draws.at(learner.steps)[0, 0].T).clamp(-0.5, 0.5)
+        reference.update(learner.replay.batch, 1, noise if "mlp-noise" in settings.values() else 0)
+
+    pairs = [
+        (reference.actor, update.actor_network, update.actor.weights, 0),
+        (reference.target_actor, update.actor_network, update.actor.target, 0),
+        *((reference.critics[k], update.critic_network, update.critics.weights, k) for k in (0, 1)),
+    ]
+    for expected, network, weights, twin in pairs:
+        ours = TextbookTd3.module(network, weights, 1, twin)
+        torch.testing.assert_close(ours.state_dict(), expected.state_dict(), atol=2e-5, rtol=0)
+    # Adam hides a gradient's scale, so the last ones are compared too.
+    for expected, network, gradient, twin in [
+        (reference.actor, update.actor_network, update.actor.gradient, 0),
+        (reference.critics[1], update.critic_network, update.critics.gradient, 1),
+    ]:
+        ours = list(TextbookTd3.module(network, gradient, 1, twin).parameters())
+        wanted = [parameter.grad for parameter in expected.parameters()]
+        torch.testing.assert_close(ours, wanted, atol=1e-6, rtol=1e-3)
+
+
+@pytest.mark.parametrize("actor", ACTORS)
+def test_an_agent_runs_exactly_the_same_alone_and_in_a_population(actor):
+    alone, together = started([7], actor=actor), started([3, 7, 9], actor=actor)
+    train(*alone, 260)
+    train(*together, 260)
+    assert np.array_equal(alone[0].act()[0], together[0].act()[1])
+    assert not np.array_equal(together[0].act()[0], together[0].act()[1])
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"actor": "mlp-noise", "buffer_size": 500}, {"actor": "random"}], ids=str
+)
+def test_a_restored_learner_carries_on_exactly(settings, tmp_path):
+    learner, task = started([1, 2], **settings)
+    train(learner, task, 100)
+    np.savez(tmp_path / "state.npz", **learner.state())
+    resumed, resumed_task = started([1, 2], **settings)[0], copy.deepcopy(task)
+    resumed.restore(np.load(tmp_path / "state.npz"))
+    train(learner, task, 120)
+    train(resumed, resumed_task, 120)
+    assert np.array_equal(learner.act(), resumed.act())
+
+
+def test_a_state_of_another_size_is_refused():
+    with pytest.raises(UserError, match="do not fit"):
+        started([1], actor_units=8)[0].restore(started([1])[0].state())
+
+
+def test_a_time_out_is_not_terminal_and_keeps_its_last_state():
+    learner, _ = started([1, 2])
+    first, last = np.full((2, 5), 0.25), np.full((2, 5), 0.75)
+    terminated = np.array([True, False])
+    learner.learn(learner.act(), np.ones(2), first, terminated, ~terminated, last)
+    record = learner.replay.newest
+    assert record.discount.flatten().tolist() == pytest.approx([0, 0.95])
+    assert record.next_features[1, 0, -6:-1, 0].tolist() == [0.75] * 5
+
+
+@pytest.mark.parametrize("actor", ACTORS)
+def test_only_ordinary_td3_adds_noise_to_its_actions(actor):
+    learner, task = started([4], actor=actor)
+    plain = learner.policy()(task.observe()[:, None])[:, 0]
+    assert np.array_equal(learner.act(), plain) == (actor != "mlp-noise")
+
+
+def test_the_reservoir_is_drawn_as_the_paper_says():
+    reservoir = Reservoir.drawn(Td3Settings(), [0, 0], 5, g=[2.2, 0.8])
+    radii = np.abs(np.linalg.eigvals(reservoir.recurrent)).max(axis=1)
+    assert radii == pytest.approx([2.2, 0.8], rel=1e-4)
+    assert (reservoir.recurrent != 0).mean() == pytest.approx(0.1, abs=0.01)
+    assert 0.49 < np.abs(reservoir.inputs).max() <= 0.5
+
+
+@pytest.mark.parametrize("actor", ACTORS)
+def test_a_stored_actor_acts_as_its_learner_does(actor, tmp_path):
+    learner, task = started([1, 2], actor=actor, bypass_gain=3)
+    train(learner, task, 80)
+    np.savez(tmp_path / "actor.npz", **learner.trained(1).arrays())
+    stored, policy = TrainedActor.from_arrays(np.load(tmp_path / "actor.npz")), learner.policy()
+    for seen in np.random.default_rng(0).random((4, 2, 1, 5)):
+        assert stored(seen[1, 0]) == pytest.approx(policy(seen)[1, 0], abs=1e-5)
+
+
+def test_a_stored_actor_needs_no_torch():
+    code = "import sys, cbrl_ros.learning.td3.trained; sys.exit('torch' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_torch_module_learns_as_the_built_in_actor_does():
+    from torch import nn
+
+    from cbrl_ros.learning.td3.networks import ModuleNetwork
+
+    module = ModuleNetwork(lambda: nn.Sequential(nn.Linear(29, 2, bias=False), nn.Tanh()))
+    own, built_in = started([1], {"actor": module}, g=0.5), started([1], g=0.5)
+    own[0].restore(built_in[0].state())
+    before = built_in[0].readout()
+    train(*own, 90)
+    train(*built_in, 90)
+    assert np.abs(built_in[0].readout() - before).max() > 1e-3
+    assert own[0].state()["actor_weights"] == pytest.approx(
+        built_in[0].state()["actor_weights"], abs=1e-5
+    )
+
+
+def test_cuda_without_a_device_is_refused(monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    with pytest.raises(UserError, match="no CUDA device"):
+        started([0], device="cuda")
