@@ -1,0 +1,1 @@
+"""The experiments of the TD3-CBRL paper, as entries of `cbrl reproduce`."""
