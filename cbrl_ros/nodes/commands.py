@@ -1,4 +1,4 @@
-"""Wheel speeds, (left, right) in m/s, to and from the commands that a robot takes."""
+"""Wheel speeds, (left, right) in m/s, as the commands that a robot takes."""
 
 from array import array
 from typing import Any
@@ -10,15 +10,11 @@ from rclpy.qos import QoSProfile
 from std_msgs.msg import Float64MultiArray
 
 from cbrl_ros.arrays import Floats
-from cbrl_ros.robot.kinematics import twist_from_wheels, wheels_from_twist
+from cbrl_ros.robot.kinematics import twist_from_wheels
+from cbrl_ros.robot.motion import COMMAND_TYPES
 from cbrl_ros.robot.profile import Profile
 
 COMMAND_CLASSES = {"twist": Twist, "twist_stamped": TwistStamped, "wheel_speeds": Float64MultiArray}
-COMMAND_TYPES = {
-    "twist": "geometry_msgs/msg/Twist",
-    "twist_stamped": "geometry_msgs/msg/TwistStamped",
-    "wheel_speeds": "std_msgs/msg/Float64MultiArray",
-}
 # Reliable reaches both kinds of subscriber; a depth of one never resends an outdated command.
 COMMAND_QOS = QoSProfile(depth=1)
 
@@ -36,15 +32,6 @@ def command_message(kind: str, wheels: Floats, profile: Profile, stamp: Any = No
     speed, turn_rate = twist_from_wheels(np.asarray(wheels, float), profile.wheel_separation)
     twist.linear.x, twist.angular.z = float(speed), float(turn_rate)
     return message
-
-
-def wheels_of(message: Any, profile: Profile) -> Floats:
-    """From any of the three types; NaN if an array does not hold two speeds."""
-    if hasattr(message, "data"):
-        speeds = message.data if len(message.data) == 2 else (np.nan, np.nan)
-        return np.array(speeds, float) * profile.wheel_radius
-    twist = getattr(message, "twist", message)
-    return wheels_from_twist(twist.linear.x, twist.angular.z, profile.wheel_separation)
 
 
 def twists_listened_for(node: Node, topic: str) -> list[str]:

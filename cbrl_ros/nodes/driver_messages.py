@@ -5,6 +5,7 @@ from array import array
 from typing import Any
 
 import numpy as np
+from nav_msgs.msg import Odometry
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from cbrl_ros.arrays import Floats
@@ -18,6 +19,17 @@ SCAN_BEAMS = 360
 
 def driver_qos(profile: Profile, depth: int = 5) -> QoSProfile:
     return QoSProfile(depth=depth, reliability=ReliabilityPolicy[profile.range_reliability.upper()])
+
+
+def odometry_message(pose: Floats, speed: float, turn_rate: float, stamp: Any) -> Odometry:
+    message = Odometry()
+    message.header.stamp, message.header.frame_id = stamp, "odom"
+    message.child_frame_id = "base_link"
+    place, twist = message.pose.pose, message.twist.twist
+    place.position.x, place.position.y, yaw = pose.tolist()
+    place.orientation.z, place.orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
+    twist.linear.x, twist.angular.z = float(speed), float(turn_rate)
+    return message
 
 
 class DriverMessages:
