@@ -14,6 +14,7 @@ COMMANDS = {
     "evaluate": "Score a policy file, 'braitenberg' or 'untrained'.",
     "deploy": "Learn or drive on a physical robot.",
     "check": "Compare a robot's topics with its profile.",
+    "rehearse": "Start a simulated robot that speaks as its driver does.",
     "analyze": "Report on one or more bags.",
     "replay": "Play a bag into the live critic and actor.",
     "learn": "Learn a policy from a bag.",

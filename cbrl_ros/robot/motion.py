@@ -1,4 +1,4 @@
-"""Commands and odometry, read by their field names, so messages of rclpy and of a bag both serve."""
+"""Commands and odometry, read by field name, so that messages of rclpy and of a bag both serve."""
 
 import math
 from typing import Any

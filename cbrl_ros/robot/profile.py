@@ -111,6 +111,9 @@ class Profile(Settings):
         (), "The frame_id of each sensor in an IrIntensityVector."
     )
     odometry_topic: str = setting("odom", "Topic of the wheel odometry.")
+    odometry_rate: float = setting(
+        0.0, "Odometry messages a second; 0 is the sensor rate.", unit="Hz", low=0, high=1000
+    )
     command_topic: str = setting("cmd_vel", "Topic that the robot takes commands on.")
     command_type: Literal["auto", "twist", "twist_stamped", "wheel_speeds"] = setting(
         "auto", "Type of the commands; auto finds which Twist the robot listens for."
@@ -143,6 +146,10 @@ class Profile(Settings):
     @property
     def sensor_period(self) -> float:
         return 1 / (self.sensor_rate or self.control_rate)
+
+    @property
+    def odometry_period(self) -> float:
+        return 1 / self.odometry_rate if self.odometry_rate else self.sensor_period
 
     @property
     def insets(self) -> Floats:

@@ -22,5 +22,6 @@ calibration:  # the driver's own curve; measure yours against your walls
   - [0.15, 180]
   - [0.175, 114]
   - [0.2, 67]
+odometry_rate: 25
 command_type: twist
 command_timeout: 0.5

@@ -16,6 +16,7 @@ range_type: LaserScan
 sensor_min_range: 0.15
 sensor_max_range: 12
 odometry_topic: diff_drive_controller/odom
+odometry_rate: 50
 command_topic: diff_drive_controller/cmd_vel
 command_type: twist_stamped
 command_timeout: 0.5

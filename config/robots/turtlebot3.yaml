@@ -17,4 +17,5 @@ sensor_min_range: 0.16  # the LDS-02; the LDS-01 measures from 0.12
 sensor_max_range: 3.5
 nothing_seen: [0, nan, inf]  # LDS-01, LDS-02, Gazebo
 too_near: nothing_seen
+odometry_rate: 20
 command_type: auto  # Twist on Humble, TwistStamped from Jazzy on

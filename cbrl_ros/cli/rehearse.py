@@ -1,0 +1,42 @@
+"""cbrl rehearse"""
+
+from shlex import quote
+
+import click
+
+from cbrl_ros.cli.options import MAX_SEED, robot_option, settings_options
+from cbrl_ros.sim.rehearsal_settings import RehearsalSettings
+
+
+@click.command()
+@click.argument("world")
+@robot_option
+@click.option(
+    "--namespace",
+    default="rehearsal",
+    show_default=True,
+    help="Namespace of its topics, which keeps it apart from a real robot.",
+)
+@click.option(
+    "--seed", default=0, type=click.IntRange(0, MAX_SEED), help="Start, noise and losses."
+)
+@settings_options(link=RehearsalSettings)
+def command(world: str, robot: str, namespace: str, seed: int, link: RehearsalSettings) -> None:
+    """Start a simulated robot in WORLD that speaks as its driver does, until Ctrl-C.
+
+    Use it to try cbrl check and cbrl deploy before the real robot.
+    """
+    from cbrl_ros.nodes.rehearse import rehearse
+    from cbrl_ros.robot.profile import load_profile
+    from cbrl_ros.sim.sdf import load_world
+
+    options = f"--robot {quote(robot)} --namespace {quote(namespace)}"
+    options += " --use-sim-time" if link.clock_speed else ""
+    hint = f"The robot is up; Ctrl-C ends it. In another terminal:\n  cbrl check {options}\n"
+    hint += f"  cbrl deploy {options} --arm"
+    profile = load_profile(robot)
+    figures = rehearse(profile, load_world(world), link, seed, namespace, lambda: click.echo(hint))
+    click.echo(
+        f"In {figures['minutes']:.1f} min it drove {figures['distance_m']:.1f} m, covered "
+        f"{figures['coverage']:.0%} of the floor and made {figures['contacts']} contacts."
+    )

@@ -1,0 +1,204 @@
+"""A simulated robot on its own clock, which speaks as its driver does, over an imperfect link."""
+
+import heapq
+import math
+import time
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from nav_msgs.msg import Odometry
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
+
+from cbrl_ros.arrays import Floats
+from cbrl_ros.nodes.commands import COMMAND_CLASSES
+from cbrl_ros.nodes.driver_messages import DriverMessages, driver_qos, odometry_message
+from cbrl_ros.robot.kinematics import twist_from_wheels
+from cbrl_ros.robot.motion import wheels_of
+from cbrl_ros.robot.profile import Profile
+from cbrl_ros.robot.ranges import stamp_seconds
+from cbrl_ros.sim.driven_robot import DrivenRobot
+from cbrl_ros.sim.rehearsal_settings import Fault, RehearsalSettings
+from cbrl_ros.sim.scoring import Trace
+from cbrl_ros.sim.world import World
+
+SIM_CLOCK_START_S = 100.0
+CLOCK_JUMP_S = -30.0
+COMMANDS_KEPT = 10_000
+
+
+class Received(NamedTuple):
+    wall_time: float  # time.monotonic()
+    robot_time: float
+    wheels: Floats
+
+
+class RehearsalRobot(Node):
+    """Call `run`, in a thread if need be; `fault` may be set from any other."""
+
+    def __init__(
+        self, profile: Profile, world: World, settings: RehearsalSettings, seed: int, **options: Any
+    ) -> None:
+        self._driver = DriverMessages(profile)
+        self.robot = DrivenRobot(world, profile, seed)
+        super().__init__("robot", start_parameter_services=False, enable_rosout=False, **options)
+        self.fault: Fault = "none"
+        self.commands: deque[Received] = deque(maxlen=COMMANDS_KEPT)
+        self._profile, self._settings = profile, settings
+        self._random = np.random.default_rng([seed, 4])
+        self._events: list[tuple[float, int, Callable[[], None]]] = []
+        self._order = count()
+        self._epoch = SIM_CLOCK_START_S if settings.clock_speed else 0.0
+        self._wall_at_step = self._told_time = 0.0
+        self._last_fresh_stamp = Time()
+        self._range_publishers = [
+            self.create_publisher(self._driver.message_class, topic, driver_qos(profile))
+            for topic in profile.range_topics
+        ]
+        self._odometry = self.create_publisher(Odometry, profile.odometry_topic, 5)
+        self._clock_out = (
+            self.create_publisher(Clock, "/clock", 5) if settings.clock_speed else None
+        )
+        kind = "twist" if profile.command_type == "auto" else profile.command_type
+        self.create_subscription(COMMAND_CLASSES[kind], profile.command_topic, self._receive, 10)
+        self._spinner = SingleThreadedExecutor(context=self.context)
+        self._spinner.add_node(self)
+        self._repeat(profile.period, self.robot.log_pose)
+        self._repeat(profile.odometry_period, self._measure_odometry)
+        self._repeat(profile.sensor_period, self._measure_ranges)
+        if settings.fault != "none":
+            self._at(settings.fault_at, partial(self._stage, settings.fault))
+            self._at(settings.fault_at + settings.fault_duration, partial(self._stage, "none"))
+
+    def run(self, until: Callable[[], bool]) -> None:
+        self._wall_at_step = time.monotonic()
+        while not until():
+            moment = self._events[0][0]
+            due = self._wall_at_step + (moment - self.robot.time) / self._speed
+            if (wait := due - time.monotonic()) > 0:
+                self._spinner.spin_once(timeout_sec=wait)
+                continue
+            if moment > self.robot.time + 1e-9:
+                self._spinner.spin_once(timeout_sec=0)
+                if self._events[0][0] < moment:
+                    continue
+                # Wall time passes whatever happens; a simulated clock does not rush to catch up.
+                self._wall_at_step = time.monotonic() if self._clock_out else due
+                self.robot.advance_to(moment)
+            heapq.heappop(self._events)[2]()
+
+    def jump_clock(self, seconds: float) -> None:
+        """Shifts all later stamps, and /clock."""
+        self._epoch += seconds
+
+    def trace(self) -> Trace:
+        """A row for each control period."""
+        return self.robot.trace()
+
+    @property
+    def _speed(self) -> float:
+        return self._settings.clock_speed or 1.0
+
+    def _at(self, moment: float, action: Callable[[], None]) -> None:
+        heapq.heappush(self._events, (round(moment, 9), next(self._order), action))
+
+    def _repeat(self, period: float, action: Callable[[], None], turn: int = 0) -> None:
+        def act_and_repeat() -> None:
+            action()
+            self._repeat(period, action, turn + 1)
+
+        self._at(turn * period, act_and_repeat)
+
+    def _stage(self, fault: Fault) -> None:
+        self.get_logger().info(f"Fault: {fault}")
+        self.fault = fault
+        if fault == "clock_jump":
+            self.jump_clock(CLOCK_JUMP_S)
+
+    def _seconds(self) -> float:
+        """What the robot's clock showed at its present step."""
+        if self._clock_out:
+            return self._epoch + self.robot.time
+        return self._epoch + time.time() - (time.monotonic() - self._wall_at_step)
+
+    def _stamp(self) -> Time:
+        seconds, nanoseconds = divmod(max(0, round(self._seconds() * 1e9)), 10**9)
+        return Time(sec=seconds, nanosec=nanoseconds)
+
+    def _lost(self) -> bool:
+        return bool(self._random.random() < self._settings.loss)
+
+    def _receive(self, command: Any) -> None:
+        wall_time, wheels = time.monotonic(), wheels_of(command, self._profile)
+        since_step = 0.0 if self._clock_out else wall_time - self._wall_at_step
+        self.commands.append(Received(wall_time, self.robot.time + since_step, wheels))
+        delay = since_step + self._settings.delay
+        stamp = stamp_seconds(command)
+        age = 0.0 if stamp is None else self._seconds() + delay - stamp
+        if not self._lost():
+            self._at(self.robot.time + delay, partial(self.robot.command, wheels, age))
+
+    def _measure_odometry(self) -> None:
+        twist = twist_from_wheels(self.robot.wheels, self._profile.wheel_separation)
+        message = odometry_message(self.robot.simulator.odometry[0], *twist, self._stamp())
+        self._at(self.robot.time + self._settings.delay, partial(self._send_odometry, message))
+
+    def _send_odometry(self, message: Odometry) -> None:
+        if self._tell_time() and self.fault != "no_odometry" and not self._lost():
+            self._odometry.publish(message)
+
+    def _measure_ranges(self) -> None:
+        layout = self._scan_layout() if self._profile.range_type == "LaserScan" else None
+        lengths = self.robot.beams(*layout) if layout else self.robot.simulator.sense()[0]
+        send = partial(self._send_ranges, lengths, layout, self._stamp())
+        self._at(self.robot.time + self._settings.delay, send)
+
+    def _scan_layout(self) -> tuple[float, float, int]:
+        if beams := self._settings.scan_beams:
+            return 0.0, math.tau / beams, beams
+        beams = int(self._random.integers(215, 235))
+        return self._random.uniform(0, math.tau / beams), math.tau / beams, beams - 1
+
+    def _send_ranges(self, lengths: Floats, layout: Any, stamp: Time) -> None:
+        fault = self.fault
+        if not self._tell_time():
+            return
+        if fault != "stale":
+            self._last_fresh_stamp = stamp
+        if fault == "invalid":
+            lengths[slice(None) if layout else 0] = math.nan
+        messages = (
+            [self._driver.scan(lengths, *layout[:2], stamp)]
+            if layout
+            else self._driver.messages(lengths, stamp)
+        )
+        if fault == "stale" and hasattr(messages[0], "header"):
+            messages[0].header.stamp = self._last_fresh_stamp
+        for index, publisher in enumerate(self._range_publishers):
+            if not (self._lost() or (index == 0 and fault == "silent")):
+                publisher.publish(messages[index])
+        self._await_command()
+
+    def _tell_time(self) -> bool:
+        """Whether anything is sent at all: a paused simulator is silent."""
+        passed, self._told_time = self.robot.time - self._told_time, self.robot.time
+        if self._clock_out and self.fault == "clock_stopped":
+            self._epoch -= passed
+        elif self._clock_out and passed:
+            self._clock_out.publish(Clock(clock=self._stamp()))
+        return self.fault != "clock_stopped"
+
+    def _await_command(self) -> None:
+        if not (self._clock_out and self._settings.patience and self.commands):
+            return
+        last, profile = self.commands[-1], self._profile
+        if self.robot.time - last.robot_time > profile.period - profile.sensor_period / 2:
+            deadline = time.monotonic() + self._settings.patience
+            while self.commands[-1] is last and (wait := deadline - time.monotonic()) > 0:
+                self._spinner.spin_once(timeout_sec=wait)

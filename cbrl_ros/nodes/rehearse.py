@@ -1,0 +1,45 @@
+"""Runs a rehearsal robot until it is told to end."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.node import Node
+
+from cbrl_ros.errors import UserError
+from cbrl_ros.nodes.rehearsal import RehearsalRobot
+from cbrl_ros.nodes.standalone import checked_namespace, own_context
+from cbrl_ros.robot.profile import Profile
+from cbrl_ros.sim.rehearsal_settings import RehearsalSettings
+from cbrl_ros.sim.scoring import score_phase
+from cbrl_ros.sim.world import World
+
+DISCOVERY_S = 1.5
+
+
+def rehearse(
+    profile: Profile,
+    world: World,
+    settings: RehearsalSettings,
+    seed: int,
+    namespace: str,
+    announce: Callable[[], None],
+) -> dict[str, Any]:
+    """Gives the figures of the robot's true path."""
+    with own_context() as (context, ending):
+        options = {"context": context, "namespace": checked_namespace(namespace)}
+        lookout = Node("rehearsal_lookout", **options)
+        ending.wait(DISCOVERY_S)
+        _refuse_other_robots(lookout, profile)
+        lookout.destroy_node()
+        robot = RehearsalRobot(profile, world, settings, seed, **options)
+        announce()
+        robot.run(ending.is_set)
+        robot.destroy_node()
+    return score_phase(robot.trace(), profile.period, robot.robot.simulator.floor)
+
+
+def _refuse_other_robots(node: Node, profile: Profile) -> None:
+    """A real robot on the same topics would be steered by the simulated one's sensors."""
+    for topic in (*profile.range_topics, profile.odometry_topic):
+        if node.count_publishers(name := node.resolve_topic_name(topic)):
+            raise UserError(f"Another robot publishes {name}; give another --namespace.")

@@ -1,0 +1,76 @@
+"""One simulated robot in continuous time, whose wheels obey commands as its driver makes them."""
+
+import math
+from array import array
+
+import numpy as np
+
+from cbrl_ros.arrays import Floats
+from cbrl_ros.robot.kinematics import limit_wheels
+from cbrl_ros.robot.profile import Profile
+from cbrl_ros.robot.scan import beam_bearings
+from cbrl_ros.sim.drive import DriveSimulator
+from cbrl_ros.sim.scoring import Trace
+from cbrl_ros.sim.world import World
+
+
+class DrivenRobot:
+    """The wheels have inertia, and keep their last command unless the driver has a timeout."""
+
+    def __init__(self, world: World, profile: Profile, seed: int) -> None:
+        self.simulator = DriveSimulator(world, profile, [seed])
+        self.time = 0.0
+        self.wheels: Floats = np.zeros(2)
+        self._profile = profile
+        self._random = np.random.default_rng([seed, 3])
+        self._target: Floats = np.zeros(2)
+        self._expiry = math.inf
+        self._touched = False
+        self._log = array("f")
+
+    def command(self, wheels: Floats, age: float = 0.0) -> None:
+        """As diff_drive_controller does, a driver with a timeout counts it from the stamp."""
+        timeout = self._profile.command_timeout or math.inf
+        if age < timeout and np.isfinite(wheels).all():
+            self._target = limit_wheels(wheels, self._profile.max_wheel_speed)
+            self._expiry = self.time + timeout - age
+
+    def advance_to(self, time: float) -> None:
+        if self._expiry < time:
+            self._drive(self._expiry - self.time)
+            self.time, self._expiry, self._target = self._expiry, math.inf, np.zeros(2)
+        self._drive(time - self.time)
+        self.time = time
+
+    def beams(self, first: float, step: float, count: int) -> Floats:
+        """Noisy lengths of the scanner's beams."""
+        profile = self._profile
+        x, y, yaw = self.simulator.pose[0]
+        origin = complex(x, y) + complex(*profile.scan_position) * np.exp(1j * yaw)
+        angles = yaw + beam_bearings(profile, first, step, count)
+        lengths = self.simulator.world.cast(np.array([[origin.real, origin.imag]]), angles[None])
+        noisy: Floats = lengths[0] + profile.range_noise * self._random.standard_normal(count)
+        return np.maximum(noisy, 0.0)
+
+    def log_pose(self) -> None:
+        self._log.extend([*self.simulator.pose[0], self._touched])
+        self._touched = False
+
+    def trace(self) -> Trace:
+        """True poses and contacts, a row for each `log_pose`. The learner's signals are zero."""
+        rows = np.array(self._log).reshape(-1, 4)
+        zeros = np.zeros(len(rows))
+        return Trace(rows[:, :3], rows[:, 3] > 0, zeros > 0, zeros, zeros, zeros, zeros)
+
+    def _drive(self, duration: float) -> None:
+        if duration < 1e-6 or not (self.wheels.any() or self._target.any()):
+            return
+        change = self._target - self.wheels
+        ramp = np.abs(change).max() / self._profile.max_wheel_acceleration
+        if ramp <= duration:
+            mean, self.wheels = self._target - change * ramp / (2 * duration), self._target
+        else:
+            change *= duration / ramp
+            mean, self.wheels = self.wheels + change / 2, self.wheels + change
+        self.simulator.step(mean[None], duration)
+        self._touched |= bool(self.simulator.touching[0])

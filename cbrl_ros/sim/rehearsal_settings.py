@@ -1,0 +1,36 @@
+"""How a rehearsal robot's clock, network and sensors behave."""
+
+from typing import Literal
+
+from cbrl_ros.settings import Settings, setting
+
+Fault = Literal["none", "silent", "stale", "invalid", "no_odometry", "clock_stopped", "clock_jump"]
+
+
+class RehearsalSettings(Settings):
+    delay: float = setting(
+        0.02, "How long a message takes, in each direction.", unit="s", low=0, high=2
+    )
+    loss: float = setting(0.02, "Share of messages lost, in each direction.", low=0, high=0.9)
+    clock_speed: float = setting(
+        0.0,
+        "Publish /clock, running up to this many times as fast as the wall; 0 uses wall time.",
+        low=0,
+        high=1000,
+    )
+    patience: float = setting(
+        0.0,
+        "How long /clock waits for a command that is due, so that a busy computer keeps up.",
+        unit="s",
+        low=0,
+        high=10,
+    )
+    scan_beams: int = setting(
+        360,
+        "Beams of a LaserScan; with 0 their count and first angle vary, as an LDS-02's do.",
+        low=0,
+        high=10_000,
+    )
+    fault: Fault = setting("none", "A fault to stage. Sensor faults hit the first range topic.")
+    fault_at: float = setting(20.0, "When the fault begins.", unit="s", low=0, high=1e6)
+    fault_duration: float = setting(3.0, "How long it lasts.", unit="s", low=0, high=1e6)
