@@ -21,7 +21,7 @@ def driver_qos(profile: Profile, depth: int = 5) -> QoSProfile:
     return QoSProfile(depth=depth, reliability=ReliabilityPolicy[profile.range_reliability.upper()])
 
 
-def odometry_message(pose: Floats, speed: float, turn_rate: float, stamp: Any) -> Odometry:
+def odometry_message(pose: Floats, speed: Any, turn_rate: Any, stamp: Any) -> Odometry:
     message = Odometry()
     message.header.stamp, message.header.frame_id = stamp, "odom"
     message.child_frame_id = "base_link"

@@ -174,7 +174,7 @@ class RehearsalRobot(Node):
         if fault == "invalid":
             lengths[slice(None) if layout else 0] = math.nan
         messages = (
-            [self._driver.scan(lengths, *layout[:2], stamp)]
+            [self._driver.scan(lengths, layout[0], layout[1], stamp)]
             if layout
             else self._driver.messages(lengths, stamp)
         )

@@ -26,7 +26,7 @@ def rehearse(
 ) -> dict[str, Any]:
     """Gives the figures of the robot's true path."""
     with own_context() as (context, ending):
-        options = {"context": context, "namespace": checked_namespace(namespace)}
+        options: dict[str, Any] = {"context": context, "namespace": checked_namespace(namespace)}
         lookout = Node("rehearsal_lookout", **options)
         ending.wait(DISCOVERY_S)
         _refuse_other_robots(lookout, profile)

@@ -13,7 +13,7 @@ from cbrl_ros.robot.profile_rules import conflicts, tidy
 from cbrl_ros.settings import Settings, setting
 
 FOLDER = "config/robots"
-TURNING_AWAY_S = 0.45
+TURNING_AWAY_S = 0.6
 
 RangeType = Literal[
     "Range",
