@@ -49,7 +49,11 @@ class Scene:
 
 
 def load_world(name: str | Path) -> World:
-    return read_world(find_file(name, "world", "worlds", ".sdf"))
+    return load_scene(name).world
+
+
+def load_scene(name: str | Path) -> Scene:
+    return read_scene(find_file(name, "world", "worlds", ".sdf"))
 
 
 def read_world(path: Path) -> World:

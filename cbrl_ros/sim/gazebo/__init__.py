@@ -1,0 +1,1 @@
+"""What Gazebo is given: the robot's model, the world around it, and the bridge's table."""

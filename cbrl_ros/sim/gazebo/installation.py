@@ -1,0 +1,90 @@
+"""Which Gazebo this machine has, and how it can be reached."""
+
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from cbrl_ros.errors import UserError
+
+INSTALL_HINT = (
+    "With ROS 2, run 'sudo apt install ros-$ROS_DISTRO-ros-gz'; without, run 'make gazebo' in "
+    "the checkout."
+)
+HARMONIC, IONIC = 8, 9
+
+
+@dataclass(frozen=True)
+class Bindings:
+    """The names of Gazebo's Python modules, which carry their versions up to Ionic."""
+
+    transport: str
+    messages: str
+    simulator: str
+
+    @classmethod
+    def of(cls, version: int) -> "Bindings":
+        if version > IONIC:
+            return cls("gz.transport", "gz.msgs", "gz.sim")
+        return cls(f"gz.transport{version + 5}", f"gz.msgs{version + 2}", f"gz.sim{version}")
+
+    @property
+    def are_installed(self) -> bool:
+        return all(map(find_spec, ("gz", self.transport, self.messages, self.simulator)))
+
+    def message(self, name: str) -> Any:
+        """The class of a message such as 'LaserScan'."""
+        return getattr(import_module(f"{self.messages}.{name.lower()}_pb2"), name)
+
+    def node(self, partition: str) -> Any:
+        os.environ["GZ_IP"] = "127.0.0.1"
+        transport = import_module(self.transport)
+        options = transport.NodeOptions()
+        options.partition = partition
+        return transport.Node(options)
+
+
+@dataclass(frozen=True)
+class Installation:
+    command: str
+    version: int
+    ros_gz_bridge: Path | None
+
+    @property
+    def bindings(self) -> Bindings:
+        return Bindings.of(self.version)
+
+
+@cache
+def find_gazebo() -> Installation | None:
+    """Harmonic or later, together with ros_gz_bridge or with Python bindings for our bridge."""
+    command = shutil.which("gz")
+    if command is None:
+        return None
+    # Gazebo Classic also has a `gz`, and prints no version for this.
+    answer = subprocess.run([command, "sim", "--versions"], capture_output=True, text=True)
+    versions = [int(major) for major in re.findall(r"^(\d+)\.\d+\.\d+", answer.stdout, re.M)]
+    bridge = ros_file("lib/ros_gz_bridge/parameter_bridge")
+    for version in versions:
+        if version >= HARMONIC and (bridge or Bindings.of(version).are_installed):
+            return Installation(command, version, bridge)
+    return None
+
+
+def require_gazebo() -> Installation:
+    installation = find_gazebo()
+    if installation is None:
+        raise UserError(f"Gazebo (Harmonic or later) is not installed. {INSTALL_HINT}")
+    return installation
+
+
+def ros_file(relative: str) -> Path | None:
+    """A file of the sourced ROS installation."""
+    prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
+    return next((path for prefix in prefixes if (path := Path(prefix, relative)).is_file()), None)

@@ -1,0 +1,223 @@
+"""The robot's SDF model, made from its profile."""
+
+import math
+from dataclasses import dataclass
+
+from cbrl_ros.arrays import Floats
+from cbrl_ros.robot.profile import Profile
+from cbrl_ros.sim.drive import RAY_SPACING_DEGREES
+from cbrl_ros.sim.sdf import BODY_BOTTOM_M, BODY_TOP_M
+
+MODEL = "cbrl_robot"
+
+DRIVE = "gazebo/drive"
+PACED_DRIVE = "gazebo/paced_drive"
+ODOMETRY = "gazebo/odom"
+TRUE_POSE = "gazebo/true_pose"
+CONTACTS = "gazebo/contacts"
+TOUCHING = "gazebo/touching"
+
+SENSOR_HEIGHT_M = 0.03
+# A wall nearer than a sensor's minimum reads as open space, so each sensor sits inside the body.
+SETBACK_M = 0.01
+MIN_RANGE_M = 0.0005
+# Gazebo reads a ray from the pixel beside the middle of a 128-pixel, 90° view.
+HALF_PIXEL = math.atan(1 / 128)
+SEEN_BY_SENSORS = 0b10
+HIDDEN_FROM_SENSORS = 0b01
+# Only the shell meets obstacles, and only the wheels and casters meet the ground.
+MEETS_SHELL = 0b01
+MEETS_WHEELS = 0b10
+
+# The built-in simulator's wheels neither slip nor lag, so these grip and pull as no real ones do.
+GRIP = 20.0
+PULL_MPS2 = 80.0
+MASS_KG = 0.5
+MAX_STEP_MS = 4
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Gazebo times sensors in whole milliseconds, and a period must be whole physics steps."""
+
+    period_ms: int
+
+    @classmethod
+    def of(cls, profile: Profile) -> "Timing":
+        return cls(round(1000 * profile.period))
+
+    @property
+    def step_ms(self) -> int:
+        return max(ms for ms in range(1, MAX_STEP_MS + 1) if self.period_ms % ms == 0)
+
+    @property
+    def rate(self) -> float:
+        """Gazebo rounds its inverse down, so that is made to lie just above the period."""
+        return 1000 / (self.period_ms + 1e-7)
+
+
+def range_topics(profile: Profile) -> list[str]:
+    return [f"gazebo/ir{index}" for index in range(profile.sensor_count)]
+
+
+def setback(profile: Profile) -> float:
+    """How far inside the rim a sensor sits. A fan starts at the centre, as the built-in one does."""
+    return profile.radius if profile.sensor_width else min(SETBACK_M, profile.radius)
+
+
+def robot_model(profile: Profile, pose: Floats, floor: float, command_topic: str) -> str:
+    """The robot at (x, y, yaw), driven by the twists on `command_topic`."""
+    x, y, yaw = pose
+    rate = Timing.of(profile).rate
+    return f"""
+<model name="{MODEL}">
+  <pose>{x} {y} {floor} 0 0 {yaw}</pose>
+  {_body(profile)}
+  {_wheel(profile, "left", 1)}
+  {_wheel(profile, "right", -1)}
+  <plugin filename="gz-sim-diff-drive-system" name="gz::sim::systems::DiffDrive">
+    <left_joint>left_axle</left_joint>
+    <right_joint>right_axle</right_joint>
+    <wheel_separation>{profile.wheel_separation}</wheel_separation>
+    <wheel_radius>{profile.wheel_radius}</wheel_radius>
+    <topic>/{command_topic}</topic>
+    <odom_topic>/{ODOMETRY}</odom_topic>
+    <odom_publish_frequency>{rate}</odom_publish_frequency>
+    <frame_id>odom</frame_id>
+    <child_frame_id>base_link</child_frame_id>
+  </plugin>
+  <plugin filename="gz-sim-odometry-publisher-system" name="gz::sim::systems::OdometryPublisher">
+    <odom_topic>/{TRUE_POSE}</odom_topic>
+    <odom_publish_frequency>{rate}</odom_publish_frequency>
+    <odom_frame>world</odom_frame>
+    <robot_base_frame>base_link</robot_base_frame>
+  </plugin>
+  <plugin filename="gz-sim-triggered-publisher-system" name="gz::sim::systems::TriggeredPublisher">
+    <input type="gz.msgs.Contacts" topic="/{CONTACTS}"/>
+    <output type="gz.msgs.Boolean" topic="/{TOUCHING}">data: true</output>
+  </plugin>
+</model>"""
+
+
+def _body(profile: Profile) -> str:
+    radius = profile.radius
+    caster = min(radius / 8, BODY_TOP_M / 4)
+    casters = "".join(
+        f"""
+    <collision name="{name}_caster">
+      <pose>{side * (radius - 2 * caster)} 0 {caster + 0.00005} 0 0 0</pose>
+      <geometry><sphere><radius>{caster}</radius></sphere></geometry>{surface(0, MEETS_WHEELS)}
+    </collision>"""
+        for name, side in (("front", 1), ("rear", -1))
+    )
+    sensors = "".join(_sensor(profile, index) for index in range(profile.sensor_count))
+    # With its mass at floor level, the body does not rock when the wheels pull.
+    return f"""
+  <link name="base_link">
+    {_inertial(MASS_KG, MASS_KG * radius**2 / 2)}
+    <collision name="shell">
+      <pose>0 0 {(BODY_BOTTOM_M + BODY_TOP_M) / 2} 0 0 0</pose>
+      <geometry>{_cylinder(radius, BODY_TOP_M - BODY_BOTTOM_M)}</geometry>
+      {surface(0, MEETS_SHELL)}
+    </collision>
+    <sensor name="bumper" type="contact">
+      <contact><collision>shell</collision><topic>/{CONTACTS}</topic></contact>
+    </sensor>{casters}{sensors}{_looks(profile)}
+  </link>"""
+
+
+def _wheel(profile: Profile, name: str, side: int) -> str:
+    radius, mass = profile.wheel_radius, MASS_KG / 20
+    tyre = _visual("tyre", _cylinder(radius, radius / 2), "0.05 0.05 0.05", roll=math.pi / 2)
+    hub = _visual("hub", _cylinder(radius / 2, radius / 1.8), "0.9 0.9 0.9", roll=math.pi / 2)
+    # A sphere touches the floor at one point, where a cylinder would scrub in every turn.
+    return f"""
+  <link name="{name}_wheel">
+    <pose>0 {side * profile.wheel_separation / 2} {radius} 0 0 0</pose>
+    {_inertial(mass, mass * radius**2 / 10)}
+    <collision name="tyre">
+      <geometry><sphere><radius>{radius}</radius></sphere></geometry>{surface(GRIP, MEETS_WHEELS)}
+    </collision>{tyre}{hub}
+  </link>
+  <joint name="{name}_axle" type="revolute">
+    <parent>base_link</parent>
+    <child>{name}_wheel</child>
+    <axis>
+      <xyz>0 1 0</xyz>
+      <limit><effort>{MASS_KG / 2 * PULL_MPS2 * radius}</effort></limit>
+    </axis>
+  </joint>"""
+
+
+def _sensor(profile: Profile, index: int) -> str:
+    bearing, half_width = profile.bearings[index], math.radians(profile.sensor_width) / 2
+    rays = 1 + 2 * math.ceil(profile.sensor_width / 2 / RAY_SPACING_DEGREES)
+    mount = profile.radius - setback(profile)
+    # Noise can bring a wall just out of reach into it.
+    reach = profile.sensor_reach + 5 * profile.range_noise + setback(profile)
+    return f"""
+    <sensor name="ir{index}" type="gpu_lidar">
+      <pose>{mount * math.cos(bearing)} {mount * math.sin(bearing)} {SENSOR_HEIGHT_M}
+        0 {-HALF_PIXEL} {bearing + HALF_PIXEL}</pose>
+      <topic>/{range_topics(profile)[index]}</topic>
+      <update_rate>{Timing.of(profile).rate}</update_rate>
+      <lidar>
+        <scan>
+          <horizontal>
+            <samples>{rays}</samples>
+            <min_angle>{-half_width}</min_angle>
+            <max_angle>{half_width}</max_angle>
+          </horizontal>
+        </scan>
+        <range><min>{MIN_RANGE_M}</min><max>{reach}</max></range>
+        <visibility_mask>{SEEN_BY_SENSORS}</visibility_mask>
+      </lidar>
+    </sensor>"""
+
+
+def _looks(profile: Profile) -> str:
+    radius = profile.radius
+    unit = max(radius, 1.5 * profile.wheel_radius) / 65
+    parts = [
+        _visual("chassis", _cylinder(0.62 * radius, 18 * unit), "0.1 0.1 0.1", z=13 * unit),
+        _visual("shell", _cylinder(radius, 26 * unit), "0.93 0.93 0.9", z=33 * unit),
+        _visual("band", _cylinder(1.004 * radius, 12 * unit), "0.1 0.11 0.13", z=31 * unit),
+        _visual("lid", _cylinder(0.9 * radius, 6 * unit), "0.95 0.4 0.05", z=49 * unit),
+        _visual("turret", _cylinder(0.42 * radius, 8 * unit), "0.15 0.16 0.2", z=56 * unit),
+        _visual("lamp", _sphere(6 * unit), "0.2 0.9 1", x=0.68 * radius, z=52 * unit),
+    ]
+    for index, bearing in enumerate(profile.bearings):
+        x, y = (0.97 * radius * part(bearing) for part in (math.cos, math.sin))
+        parts.append(_visual(f"eye{index}", _sphere(5 * unit), "1 0.1 0.1", x, y, 31 * unit))
+    return "".join(parts)
+
+
+def _visual(
+    name: str, shape: str, colour: str, x: float = 0, y: float = 0, z: float = 0, roll: float = 0
+) -> str:
+    return f"""
+    <visual name="{name}_visual">
+      <pose>{x} {y} {z} {roll} 0 0</pose>
+      <geometry>{shape}</geometry>
+      <material><ambient>{colour} 1</ambient><diffuse>{colour} 1</diffuse></material>
+      <visibility_flags>{HIDDEN_FROM_SENSORS}</visibility_flags>
+    </visual>"""
+
+
+def surface(friction: float, meets: int) -> str:
+    ode = f"<ode><mu>{friction}</mu><mu2>{friction}</mu2></ode>"
+    contact = f"<contact><collide_bitmask>{meets}</collide_bitmask></contact>"
+    return f"<surface><friction>{ode}</friction>{contact}</surface>"
+
+
+def _inertial(mass: float, moment: float) -> str:
+    moments = "".join(f"<{axis}>{moment}</{axis}>" for axis in ("ixx", "iyy", "izz"))
+    return f"<inertial><mass>{mass}</mass><inertia>{moments}</inertia></inertial>"
+
+
+def _cylinder(radius: float, length: float) -> str:
+    return f"<cylinder><radius>{radius}</radius><length>{length}</length></cylinder>"
+
+
+def _sphere(radius: float) -> str:
+    return f"<sphere><radius>{radius}</radius></sphere>"

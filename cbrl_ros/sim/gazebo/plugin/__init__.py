@@ -1,0 +1,1 @@
+"""The folder on Gazebo's plugin path."""

@@ -1,0 +1,62 @@
+"""Gazebo's separate messages, gathered by their stamps into one set for each control period."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cbrl_ros.arrays import Floats
+from cbrl_ros.noise import normal_stream
+from cbrl_ros.robot.profile import Profile
+from cbrl_ros.sim.gazebo.model import ODOMETRY, TRUE_POSE, range_topics, setback
+
+MAX_WAITING = 100
+PATIENCE_S = 120.0
+NO_READINGS = (
+    "Gazebo sent no readings; see what it printed above. Its range sensors need OpenGL through "
+    "EGL, which Mesa gives with no GPU: install libegl-mesa0 and libgl1-mesa-dri."
+)
+
+
+@dataclass(frozen=True)
+class Readings:
+    stamp_ns: int
+    true_ranges: Floats  # from the rim, with no noise; inf past the sensors' reach
+    ranges: Floats  # as the built-in simulator's `sense` gives them
+    odometry: Floats
+    pose: Floats
+    touching: bool  # at any moment since the set before
+
+
+class Gatherer:
+    """Messages may come late, in any order across topics, or not at all."""
+
+    def __init__(self, profile: Profile, seed: int) -> None:
+        self._profile = profile
+        self._sensors = range_topics(profile)
+        self._noise = normal_stream([seed], 1, profile.sensor_count)
+        self._waiting: dict[int, dict[str, Any]] = {}
+        self._touched = False
+
+    def touch(self) -> None:
+        self._touched = True
+
+    def add(self, topic: str, stamp_ns: int, value: Any) -> Readings | None:
+        """`value` is a pose (x, y, yaw), or a sensor's rays. Gives the set that it completes."""
+        parts = self._waiting.setdefault(stamp_ns, {})
+        parts[topic] = value
+        # By arrival and not by stamp, because a reset turns the clock back.
+        arrivals = list(self._waiting)
+        is_complete = len(parts) == len(self._sensors) + 2
+        for stamp in arrivals[: arrivals.index(stamp_ns) + 1 if is_complete else -MAX_WAITING]:
+            del self._waiting[stamp]
+        return self._readings(stamp_ns, parts) if is_complete else None
+
+    def _readings(self, stamp_ns: int, parts: dict[str, Any]) -> Readings:
+        profile = self._profile
+        true_ranges = np.min([parts[topic] for topic in self._sensors], axis=1) - setback(profile)
+        noisy = true_ranges + profile.range_noise * next(self._noise)[0]
+        ranges = np.clip(noisy, 0, profile.sensor_reach)
+        touching, self._touched = self._touched, False
+        odometry, pose = np.array(parts[ODOMETRY]), np.array(parts[TRUE_POSE])
+        return Readings(stamp_ns, true_ranges, ranges, odometry, pose, touching)
