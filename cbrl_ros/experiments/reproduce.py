@@ -1,6 +1,5 @@
 """Repeats the papers' experiments, and writes their figures, data and verdicts."""
 
-import csv
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib import import_module
@@ -12,6 +11,7 @@ from cbrl_ros.experiments.entries import select
 from cbrl_ros.experiments.findings import Plot, Request
 from cbrl_ros.experiments.resuming import resumable_folder
 from cbrl_ros.files import write_yaml
+from cbrl_ros.report.numbers import write_csv
 from cbrl_ros.report.page import Page
 from cbrl_ros.results import REPORT, SETTINGS, write_summary
 
@@ -78,8 +78,7 @@ def _row(entry: str, claim: Claim, request: Request) -> dict[str, Any]:
 
 
 def _save(plot: Plot, folder: Path) -> bytes:
-    with (folder / f"{plot.name}.csv").open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([plot.columns, *plot.rows])
+    write_csv(folder / f"{plot.name}.csv", plot.columns, plot.rows)
     picture = folder / f"{plot.name}.png"
     plot.figure.savefig(picture)
     return picture.read_bytes()

@@ -68,7 +68,7 @@ class GoalTask:
 
     def __init__(self, seeds: Sequence[int], goal: Sequence[float] = CENTRE_GOAL) -> None:
         self.goal = np.array(goal, float)
-        self.position = np.zeros((len(seeds), 2))
+        self.position: Floats = np.zeros((len(seeds), 2))
         self.episode_steps = np.zeros(len(seeds), int)
         self._sources = [np.random.default_rng(seed) for seed in seeds]
         self.restart(np.ones(len(seeds), bool))

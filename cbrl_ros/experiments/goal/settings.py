@@ -1,9 +1,11 @@
 """The settings of a run on the goal task, and the presets."""
 
+from collections.abc import Iterable
 from typing import Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
+from cbrl_ros.errors import UserError
 from cbrl_ros.learning.td3.settings import Td3Settings
 from cbrl_ros.settings import Settings, setting
 from cbrl_ros.sim.goal_task import CENTRE_GOAL, FIRST_GOAL, SECOND_GOAL
@@ -61,8 +63,33 @@ class GoalSettings(Settings):
         return FIRST_GOAL if step <= self.change_at else SECOND_GOAL
 
 
+class SweptSettings(Td3Settings):
+    """The learner's settings, with any number of values of g."""
+
+    g: list[float] = setting(  # type: ignore[assignment]
+        [Td3Settings().g],
+        "Spectral radii of the reservoir, such as 0.8 2.2 5. Each is run with every seed.",
+    )
+
+    @field_validator("g", mode="before")
+    @classmethod
+    def _as_list(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            return value.split()
+        return list(value) if isinstance(value, Iterable) else [value]
+
+    def split(self) -> tuple[Td3Settings, list[float]]:
+        """The settings with the first value of g, and all the values if any was given."""
+        given = self.model_dump(exclude_unset=True)
+        values = list(dict.fromkeys(given.pop("g", [])))
+        each = [Td3Settings.checked(given | {"g": g}) for g in values]
+        return each[0] if each else Td3Settings.checked(given), values
+
+
 def with_preset(task: GoalSettings, learner: Td3Settings) -> tuple[GoalSettings, Td3Settings]:
     """Fills in, from the preset, every setting that was not given."""
+    if task.lyapunov and learner.actor != "reservoir":
+        raise UserError(f"lyapunov needs a reservoir, and actor is {learner.actor}; drop one.")
     if task.preset == "tuned":
         steps, values = TUNED_STEPS, TUNED
     else:

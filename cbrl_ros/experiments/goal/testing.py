@@ -7,7 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cbrl_ros.arrays import Flags, Floats
-from cbrl_ros.sim.goal_task import EPISODE_STEPS, TEST_STARTS, at_goal, move, observe
+from cbrl_ros.sim.goal_task import (
+    EPISODE_STEPS,
+    FIELD_SIZE,
+    TEST_STARTS,
+    at_goal,
+    distance_to,
+    move,
+    observe,
+)
 
 
 @dataclass(frozen=True)
@@ -17,6 +25,22 @@ class Episodes:
     reached: Flags
     steps: NDArray[np.uint8]
     paths: Floats
+
+    @property
+    def separation(self) -> Floats:
+        """For each agent, how far a path and its twin from 0.002 away ever part, on average."""
+        paths, twins = np.split(self.paths, 2, axis=1)
+        under_way = (
+            np.arange(EPISODE_STEPS + 1) <= np.minimum(*np.split(self.steps, 2, 1))[..., None]
+        )
+        return (distance_to(twins, paths) * under_way).max(axis=2).mean(axis=1)
+
+    @property
+    def cells(self) -> Floats:
+        """For each agent, how many of the field's 400 unit squares an episode enters."""
+        square = np.minimum(self.paths, FIELD_SIZE - 1) // 1
+        numbers = np.sort(square[..., 0] * FIELD_SIZE + square[..., 1])
+        return 1 + np.count_nonzero(np.diff(numbers), axis=2).mean(axis=1)
 
 
 def run_test(policy: Callable[[Floats], Floats], agents: int, goal: ArrayLike) -> Episodes:
