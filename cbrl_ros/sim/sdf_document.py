@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from codecs import BOM_UTF8
 from pathlib import Path
 from reprlib import repr as short_repr
 from typing import cast
@@ -148,7 +149,7 @@ class _Reader:
         return (path / (name or "model.sdf")).resolve()
 
     def _parse(self, path: Path) -> Element:
-        content = read_limited(path, MAX_BYTES)
+        content = read_limited(path, MAX_BYTES).removeprefix(BOM_UTF8)
         self._bytes += len(content)
         if self._bytes > MAX_BYTES:
             raise UserError(f"{self._path} with its includes is past {MAX_BYTES / 1e6:g} MB.")

@@ -61,7 +61,7 @@ def range_topics(profile: Profile) -> list[str]:
 
 
 def setback(profile: Profile) -> float:
-    """How far inside the rim a sensor sits. A fan starts at the centre, as the built-in one does."""
+    """How far inside the rim a sensor sits. A fan starts at the centre, like the built-in."""
     return profile.radius if profile.sensor_width else min(SETBACK_M, profile.radius)
 
 

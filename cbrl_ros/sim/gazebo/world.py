@@ -1,4 +1,4 @@
-"""A user's world, made ready for Gazebo: the robot, the systems it needs, and a floor that grips."""
+"""A world made ready for Gazebo: with the robot, the systems it needs, and ground that grips."""
 
 from copy import deepcopy
 from xml.etree.ElementTree import Element, SubElement, fromstring, indent, tostring
