@@ -30,4 +30,4 @@ class Braitenberg:
         speed = np.maximum(self._base - (self._braking * nearness).sum(axis=1), 0)
         turn = -(self._steering * nearness).sum(axis=1)
         shares = limit_wheels(np.stack([speed - turn, speed + turn], axis=1), 1.0)
-        return shares * self._profile.max_wheel_speed
+        return shares * self._profile.driving_speed

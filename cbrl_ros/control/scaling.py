@@ -32,10 +32,10 @@ class Scaling:
     def wheels(self, actions: Floats) -> Floats:
         speed, turn = (1 + actions[:, 0]) / 2, TURN_SHARE * actions[:, 1]
         shares = limit_wheels(np.stack([speed - turn, speed + turn], axis=1), 1.0)
-        return shares * self._profile.max_wheel_speed
+        return shares * self._profile.driving_speed
 
     def actions(self, wheels: Floats) -> Floats:
-        left, right = wheels.T / self._profile.max_wheel_speed
+        left, right = wheels.T / self._profile.driving_speed
         return np.stack([left + right - 1, (right - left) / (2 * TURN_SHARE)], axis=1)
 
 

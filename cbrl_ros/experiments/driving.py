@@ -1,15 +1,16 @@
 """Simulator, critic, actor and guard in one loop, for many seeds at once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from cbrl_ros.control.controllers import make_actor, make_critic
 from cbrl_ros.control.settings import LearnerSettings
-from cbrl_ros.progress import Advance
 from cbrl_ros.robot.guard import Executed, Guard, GuardSettings
 from cbrl_ros.sim.drive import DriveSimulator
 from cbrl_ros.sim.scoring import Trace
+
+REPORT_STEPS = 100
 
 
 class Fleet:
@@ -29,8 +30,13 @@ class Fleet:
         self.guard = Guard(simulator.profile, guard, len(seeds))
         self._executed: Executed | None = None
 
-    def run(self, steps: int, learning_steps: int, advance: Advance | None = None) -> list[Trace]:
-        """Learns during the first `learning_steps` and is frozen after. Gives each seed's trace."""
+    def run(
+        self, steps: int, learning_steps: int, report: Callable[[int], bool] | None = None
+    ) -> list[Trace]:
+        """Learns during the first `learning_steps` and is frozen after. Gives each seed's trace.
+
+        `report` hears of finished steps, summed over the seeds, and answers whether to go on.
+        """
         simulator, count = self.simulator, len(self.simulator.pose)
         pose = np.empty((steps, count, 3), dtype=np.float32)
         touching, stopped = np.empty((2, steps, count), dtype=bool)
@@ -45,7 +51,8 @@ class Fleet:
             touching[step], stopped[step] = simulator.touching, self._executed.stopped
             penalty[step], value[step] = outlook.penalty, outlook.value
             reward[step], exploration[step] = outlook.reward, outlook.exploration
-            if advance and step % 100 == 99:
-                advance(100 * count)
+            if report and (step + 1) % REPORT_STEPS == 0 and not report(REPORT_STEPS * count):
+                steps = step + 1
+                break
         together = Trace(pose, touching, stopped, penalty, reward, value, exploration)
-        return [together[:, index] for index in range(count)]
+        return [together[:steps, index] for index in range(count)]

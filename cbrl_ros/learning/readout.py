@@ -9,6 +9,16 @@ import numpy as np
 from cbrl_ros.arrays import Floats
 
 
+def discounted_returns(rewards: Floats, discount: float) -> Floats:
+    """What J tries to foresee: r(k) + γ r(k+1) + γ² r(k+2) + ..., along the first axis."""
+    returns = np.array(rewards, dtype=float)
+    span = 1
+    while span < len(returns):  # each pass doubles the number of terms in every sum
+        returns[:-span] += discount**span * returns[span:]
+        span *= 2
+    return returns
+
+
 class Lstd:
     """LSTD(λ): w solves (A + ridge I) w = b, with A = Σ z (φ - γ φ')ᵀ, b = Σ z r, z ← γ λ z + φ."""
 

@@ -2,14 +2,27 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
+from cbrl_ros.report.animation import SPEED_UP, animate
 from cbrl_ros.report.page import Page
+from cbrl_ros.report.run_figures import learning_figure, paths_figure, prediction_figure
 from cbrl_ros.results import REPORT, write_summary
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.floor import Floor
-from cbrl_ros.sim.scoring import Trace, score_run
+from cbrl_ros.sim.scoring import GOOD_COVERAGE, GOOD_SPEED, Trace, drives_well, score_run
 from cbrl_ros.sim.world import World
+
+CLIP_S = 30.0
+COLUMNS = {
+    "net_speed_mps": "net speed (m/s)",
+    "distance_m": "distance (m)",
+    "contacts": "contacts",
+    "guard_stops": "guard stops",
+    "penalised_fraction": "share penalised",
+    "coverage": "coverage",
+}
 
 
 def write_run_results(
@@ -26,10 +39,103 @@ def write_run_results(
     runs = [score_run(s, t, learning_steps, profile.period, floor) for s, t in traces.items()]
     summary = {"world": world and world.name, "robot": profile.name, **facts, "runs": runs}
     write_summary(folder, summary)
-    Page("Run").write(folder / REPORT)
+
+    page = Page(f"{profile.name} in {world.name}" if world else profile.name)
+    for line in describe(summary, profile).splitlines():
+        page.text(line)
+    for geometry in world.unused if world else ():
+        page.text(f"Left out of the 2D world: {geometry}")
+    if min(map(len, traces.values())) > 1:
+        _add_pictures(page, world, profile, traces, learning_steps, discount)
+    _add_tables(page, summary, facts)
+    page.write(folder / REPORT)
     return summary
 
 
 def describe(summary: Mapping[str, Any], profile: Profile) -> str:
     """The result in a few lines, for the terminal."""
-    return str(summary["runs"][0])
+    runs = summary["runs"]
+    lines = [
+        _describe_phase(phase, [run[phase] for run in runs])
+        for phase in ("learning", "driving")
+        if runs[0][phase]["minutes"]
+    ]
+    if runs[0]["driving"]["minutes"] and runs[0]["driving"]["coverage"] is not None:
+        good = sum(drives_well(run["driving"], profile.driving_speed) for run in runs)
+        lines.append(
+            f"Seeds that drove well: {good} of {len(runs)} (at most one contact or guard stop, "
+            f"{GOOD_COVERAGE:.0%} coverage, {GOOD_SPEED * profile.driving_speed:.2g} m/s)."
+        )
+    return "\n".join(lines) or "The run ended before its first step."
+
+
+def _describe_phase(phase: str, scores: list[dict[str, Any]]) -> str:
+    mean = {k: fmean(s[k] for s in scores) for k, v in scores[0].items() if v is not None}
+    seeds = f", mean of {len(scores)} seeds" if len(scores) > 1 else ""
+    coverage = f", coverage {mean['coverage']:.0%}" if "coverage" in mean else ""
+    return (
+        f"{phase.capitalize()}, {mean['minutes']:.3g} min{seeds}: "
+        f"net speed {mean['net_speed_mps']:.3f} m/s, contacts {mean['contacts']:.3g}, "
+        f"guard stops {mean['guard_stops']:.3g}, "
+        f"penalised {mean['penalised_fraction']:.1%} of the time{coverage}."
+    )
+
+
+def _add_pictures(
+    page: Page,
+    world: World | None,
+    profile: Profile,
+    traces: Mapping[int, Trace],
+    learning_steps: int,
+    discount: float,
+) -> None:
+    seed, trace = next(iter(traces.items()))
+    page.heading(f"Seed {seed}")
+    page.image(
+        animate(_clips(trace, learning_steps, profile), world, profile),
+        "image/svg+xml",
+        f"At {SPEED_UP} times real speed. The robot is orange while it is penalised for being "
+        "near an obstacle; a red dot marks a stop by the guard.",
+    )
+    phases = {"Learning": trace[:learning_steps], "Driving, frozen": trace[learning_steps:]}
+    page.figure(
+        paths_figure({name: part for name, part in phases.items() if len(part)}, world, profile),
+        f"Paths{'' if world else ', by odometry'}. Red dots are guard stops; crosses are contacts.",
+    )
+    if trace.value.any():
+        page.figure(
+            prediction_figure(trace[: learning_steps or None], profile.period, discount),
+            f"The end of {'learning' if learning_steps else 'the run'}. The prediction dips "
+            "before the penalty comes, and the actor then steers to make it untrue. The critic's "
+            "penalty begins a margin before the scored one. Red lines are guard stops.",
+        )
+    page.heading("Learning curve")
+    band = " The band spans the middle 80% of seeds." if len(traces) > 1 else ""
+    page.figure(
+        learning_figure(list(traces.values()), learning_steps, profile.period),
+        "Exploration falls as predictions come true, and rises when they fail. "
+        f"Learning is frozen in the grey part.{band}",
+    )
+
+
+def _clips(trace: Trace, learning_steps: int, profile: Profile) -> dict[str, Trace]:
+    steps = round(CLIP_S / profile.period)
+    if not learning_steps:
+        return {"Driving": trace[:steps]}
+    steps = max(1, min(steps, len(trace) // 2))
+    minutes = min(learning_steps, len(trace)) * profile.period / 60
+    return {
+        f"The first {steps * profile.period:.0f} s": trace[:steps],
+        f"After {minutes:.2g} min of learning": trace[-steps:],
+    }
+
+
+def _add_tables(page: Page, summary: Mapping[str, Any], facts: Mapping[str, Any]) -> None:
+    for phase in ("driving", "learning"):
+        if summary["runs"][0][phase]["minutes"]:
+            page.heading(f"Each seed, {phase}")
+            rows = [[run["seed"], *map(run[phase].get, COLUMNS)] for run in summary["runs"]]
+            page.table(["seed", *COLUMNS.values()], rows)
+    if facts:
+        page.heading("This run")
+        page.table(list(facts), [list(facts.values())])

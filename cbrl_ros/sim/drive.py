@@ -22,6 +22,7 @@ class DriveSimulator:
         # Odometry starts at zero and believes the commands, as a robot's own does.
         self.odometry: Floats = np.zeros_like(self.pose)
         self.touching: Flags = np.zeros(len(seeds), dtype=bool)
+        self.traction: Floats = np.ones(2)  # share of its command that each wheel achieves
         self._range_noise = normal_stream(seeds, 1, profile.sensor_count)
         self._wheel_noise = normal_stream(seeds, 2, 2)
         half_width = profile.sensor_width / 2
@@ -47,7 +48,7 @@ class DriveSimulator:
         duration = profile.period if duration is None else duration
         # Rounding makes a command that went through a Twist the same as one that did not.
         wheels = limit_wheels(wheels.astype(np.float32).astype(float), profile.max_wheel_speed)
-        slipping = wheels * (1 + profile.wheel_noise * next(self._wheel_noise))
+        slipping = wheels * self.traction * (1 + profile.wheel_noise * next(self._wheel_noise))
         self.odometry = advance_pose(self.odometry, wheels, profile.wheel_separation, duration)
         self.touching = np.zeros_like(self.touching)
         # No part of the move is longer than the body's radius, so no wall is jumped.

@@ -9,6 +9,8 @@ from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.sim.floor import Floor
 
 WINDOW_S = 3.0
+GOOD_COVERAGE = 0.3
+GOOD_SPEED = 0.4  # of the driving speed
 
 
 @dataclass(frozen=True)
@@ -68,9 +70,9 @@ def contact_starts(touching: Flags) -> Flags:
 
 
 def drives_well(driving: dict[str, Any], top_speed: float) -> bool:
-    """At most one contact or guard stop, 30% coverage, and a net 40% of the top wheel speed."""
+    """At most one contact or guard stop, 30% coverage, and a net 40% of the top speed."""
     return bool(
         driving["contacts"] + driving["guard_stops"] <= 1
-        and (driving["coverage"] is None or driving["coverage"] >= 0.3)
-        and driving["net_speed_mps"] >= 0.4 * top_speed
+        and (driving["coverage"] is None or driving["coverage"] >= GOOD_COVERAGE)
+        and driving["net_speed_mps"] >= GOOD_SPEED * top_speed
     )
