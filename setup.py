@@ -6,19 +6,17 @@ from setuptools import find_packages, setup
 
 SHARE = "share/cbrl_ros"
 
-ROS_WHEELS = [
-    f"ros-{name}"
-    for name in (
-        "rclpy",
-        "rmw-fastrtps-cpp",
-        "diagnostic-msgs",
-        "geometry-msgs",
-        "nav-msgs",
-        "sensor-msgs",
-        "std-srvs",
-        "visualization-msgs",
-    )
+ROS_PACKAGES = [
+    "rclpy",
+    "rmw-fastrtps-cpp",
+    "diagnostic-msgs",
+    "geometry-msgs",
+    "nav-msgs",
+    "sensor-msgs",
+    "std-srvs",
+    "visualization-msgs",
 ]
+ROS_WHEELS = [f"ros-{name}" for name in ROS_PACKAGES]
 TD3 = ["torch>=2.4", "gymnasium>=1.1", "dask[distributed]>=2024.1"]
 
 
@@ -59,6 +57,7 @@ setup(
     ],
     extras_require={
         "ros": ROS_WHEELS,
+        "jazzy": [f"ros-jazzy-{name}" for name in ROS_PACKAGES],
         "td3": TD3,
         "all": ROS_WHEELS + TD3,
         "test": ["hypothesis", "psutil", "pytest", "pytest-timeout"],

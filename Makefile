@@ -1,0 +1,47 @@
+# Each target sets up what it needs, in a virtual environment inside this folder.
+
+PYTHON ?= python3
+VENV ?= .venv
+JAZZY ?= .venv-jazzy
+
+# A sourced ROS stays out: these environments have an rclpy of their own.
+CLEAN = env -u PYTHONPATH -u LD_LIBRARY_PATH -u AMENT_PREFIX_PATH
+INSTALL = -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo setup test test-jazzy lint
+
+demo: $(VENV)/.has-ros
+	@$(CLEAN) $(VENV)/bin/cbrl run corridor --sim builtin $(ARGS)
+
+setup: $(VENV)/.has-all
+
+test: $(VENV)/.has-all
+	$(CLEAN) $(VENV)/bin/python -m pytest $(ARGS)
+
+test-jazzy: $(JAZZY)/.has-jazzy
+	$(CLEAN) $(JAZZY)/bin/python -m pytest -m "ros and not td3 and not gazebo" $(ARGS)
+
+lint: $(VENV)/.has-all
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(CLEAN) $(VENV)/bin/mypy
+
+%/bin/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit( \
+		"cbrl_ros needs Python 3.11 or newer: name one, as in make demo PYTHON=python3.12")'
+	$(PYTHON) -m venv $*
+
+$(VENV)/.has-ros: setup.py constraints.txt | $(VENV)/bin/pip
+	$(CLEAN) $(VENV)/bin/python $(INSTALL) -c constraints.txt -e ".[ros]"
+	@touch $@
+
+$(VENV)/.has-all: setup.py constraints.txt | $(VENV)/bin/pip
+	$(CLEAN) $(VENV)/bin/python $(INSTALL) -c constraints.txt -e ".[all,test,lint]"
+	@touch $@ $(VENV)/.has-ros
+
+# Jazzy's rclpy, with the numpy of Ubuntu 24.04.
+$(JAZZY)/.has-jazzy: setup.py | $(JAZZY)/bin/pip
+	$(CLEAN) $(JAZZY)/bin/python $(INSTALL) "numpy==1.26.*" -e ".[jazzy,test]"
+	@touch $@
+
+include gazebo.mk
