@@ -1,0 +1,121 @@
+"""The topics between the nodes, and the layout of those that carry a Float64MultiArray.
+
+Each record opens with the stamp, in seconds, of the readings that began its control step.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from cbrl_ros.arrays import Floats
+from cbrl_ros.robot.guard import Executed
+
+CRITIC_STEP = "critic/step"  # CriticStep
+OUTLOOK = "critic/outlook"  # the stamp, then Outlook.pack()
+WANTED = "actor/wanted"  # Wanted
+EXECUTED = "guard/executed"  # GuardStep
+SIM_STATE = "sim/state"  # SimState
+WHEEL_SPEEDS = "wheel_speeds"  # left and right in rad/s, for a joint velocity controller
+SIGNAL_TOPICS = {  # Float64
+    name: f"critic/{name}" for name in ("value", "td_error", "penalty", "exploration")
+}
+GUARD_EVENTS = "guard/events"  # String
+HEARTBEAT = "guard/heartbeat"  # Empty
+DIAGNOSTICS = "diagnostics"  # DiagnosticArray
+EMERGENCY_STOP = "emergency_stop"  # Bool
+TELEOP = "cmd_vel_teleop"  # Twist
+TELEOP_STAMPED = "cmd_vel_teleop_stamped"  # TwistStamped
+
+
+class Wanted(NamedTuple):
+    """Wheel speeds in m/s."""
+
+    stamp: float
+    left: float
+    right: float
+
+
+class Mode(IntEnum):
+    HELD = 0
+    LEARNER = 1
+    TELEOP = 2
+
+
+class GuardStep(NamedTuple):
+    """What went to the wheels. A second record for a stamp means that its step was cut short."""
+
+    stamp: float
+    mode: float  # a Mode
+    left: float = 0.0
+    right: float = 0.0
+    stopped: float = 0.0
+    overridden: float = 0.0
+
+
+class SimState(NamedTuple):
+    """The true pose, and whether the move that led to it touched an obstacle."""
+
+    stamp: float
+    x: float
+    y: float
+    yaw: float
+    touching: float
+
+
+class Given(NamedTuple):
+    """What the critic was given in a step, besides the ranges."""
+
+    stamp: float
+    elapsed: float  # control periods that the learner has driven before this step
+    learning: float
+    follows: float  # 0 after a break, when what was executed since the last step is unknown
+    left: float
+    right: float
+    stopped: float
+    overridden: float
+    x: float
+    y: float
+    yaw: float
+
+    @property
+    def pose(self) -> Floats:
+        return np.array([[self.x, self.y, self.yaw]])
+
+    @property
+    def executed(self) -> Executed | None:
+        if not self.follows:
+            return None
+        wheels = np.array([[self.left, self.right]])
+        return Executed(wheels, np.array([self.stopped > 0]), np.array([self.overridden > 0]))
+
+
+class Signals(NamedTuple):
+    """What the critic made of it, as in `Outlook`."""
+
+    value: float
+    td_error: float
+    penalty: float
+    reward: float
+    exploration: float
+    faulty: float
+
+
+@dataclass(frozen=True)
+class CriticStep:
+    """All that is needed to repeat a step: `observe(ranges[None], given.pose, given.executed)`."""
+
+    given: Given
+    signals: Signals
+    ranges: Floats
+
+    def pack(self) -> list[float]:
+        return [*self.given, *self.signals, *self.ranges.tolist()]
+
+    @classmethod
+    def unpack(cls, data: Sequence[float]) -> Self:
+        middle = len(Given._fields)
+        end = middle + len(Signals._fields)
+        return cls(Given(*data[:middle]), Signals(*data[middle:end]), np.array(data[end:], float))

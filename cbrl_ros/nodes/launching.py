@@ -1,0 +1,98 @@
+"""Turns a system into actions for ros2 launch, so that a launch file is a few lines."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from cbrl_ros.errors import UserError
+from cbrl_ros.nodes.runner import ENDING_S
+from cbrl_ros.nodes.table import NO_ORPHAN, Process, System
+from cbrl_ros.settings import Settings, read_settings_file, split_settings
+
+Build = Callable[[Mapping[str, str], list[Settings]], System]
+
+COMMON_ARGUMENTS = {
+    "out": ("", "Folder for the results; by default a new one under results/."),
+    "settings": ("", "YAML or ROS parameter file that gives any of the settings below."),
+}
+
+
+def launch_description(
+    file: str,
+    build: Build,
+    groups: Sequence[type[Settings]],
+    arguments: Mapping[str, tuple[str, str]] | None = None,
+    defaults: Mapping[str, Any] | None = None,
+) -> LaunchDescription:
+    """An argument for each setting of `groups`, and each of `arguments` (default, description).
+
+    `build` gets the values of the latter and the checked settings. `file` is the launch file, and
+    `defaults` has its own for some settings.
+    """
+    arguments, defaults = {**(arguments or {}), **COMMON_ARGUMENTS}, dict(defaults or {})
+    definitions = [definition for group in groups for definition in group.definitions()]
+    # An argument is empty unless given, so that it hides no value in the settings file.
+    described = dict(arguments)
+    for d in definitions:
+        notes = filter(None, [f"if empty: {defaults.get(d.name, d.default)}", d.allowed])
+        described[d.name] = ("", f"{d.description} [{'; '.join(notes)}]")
+
+    def start(context: LaunchContext) -> list[Any]:
+        values = context.launch_configurations
+        if any(Path(word).name == Path(file).name for word in sys.argv):
+            for name in (word.partition(":=")[0] for word in context.argv):
+                if name not in described:
+                    split_settings({name: ""}, groups)  # refuses it, and names the nearest
+        given = {d.name: values[d.name] for d in definitions if values[d.name]}
+        from_file = read_settings_file(values["settings"]) if values["settings"] else {}
+        settings = split_settings(defaults | from_file | given, groups)
+        return _actions(build({name: values[name] for name in arguments}, settings))
+
+    declarations = [
+        DeclareLaunchArgument(name, default_value=default, description=description)
+        for name, (default, description) in described.items()
+    ]
+    return LaunchDescription([*declarations, OpaqueFunction(function=start)])
+
+
+def _actions(system: System) -> list[Any]:
+    print(system.announcement, flush=True)
+    return [_action(process, system) for process in system.processes]
+
+
+def _action(process: Process, system: System) -> ExecuteProcess:
+    def on_exit(event: Any, context: LaunchContext) -> Shutdown | None:
+        if process.optional or context.is_shutdown:
+            return None
+        if event.returncode:
+            raise UserError(f"{process.name} failed, which ended the run.")
+        return Shutdown(reason=f"{process.name} has finished")
+
+    options = {
+        "prefix": " ".join(NO_ORPHAN),
+        "additional_env": {**system.environment, **process.environment},
+        "output": "screen",
+        "sigterm_timeout": str(ENDING_S),
+        "on_exit": on_exit,
+    }
+    if not process.takes_ros_arguments:
+        return ExecuteProcess(cmd=process.arguments, name=process.name, **options)
+    values = dict(system.parameters.get("**", {}))
+    for node in process.nodes:
+        values |= system.parameters.get(node, {})
+    executable, *arguments = process.arguments
+    return Node(
+        executable=executable,
+        arguments=arguments,
+        exec_name=process.name,
+        namespace=system.namespace or None,
+        parameters=[{k: ParameterValue(v, value_type=type(v)) for k, v in values.items()}],
+        remappings=list(system.remappings.items()),
+        **options,
+    )

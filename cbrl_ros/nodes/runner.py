@@ -1,0 +1,108 @@
+"""Runs a system without the ros2 tool. A signal, or the end of one process, ends them all."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from cbrl_ros.nodes.host import STOP_SIGNALS, USER_ERROR
+from cbrl_ros.nodes.table import NO_ORPHAN, Process, System
+
+POLL_S = 0.02
+ENDING_S = 60.0  # time to write a long run's report on a slow computer
+
+Running = list[tuple[Process, subprocess.Popen[bytes]]]
+
+
+def run_system(system: System) -> int:
+    """Gives the exit status: 0, that of a failure, or 128 plus the signal that ended the run."""
+    if system.announcement:
+        print(system.announcement, file=sys.stderr)
+    running: Running = []
+    with TemporaryDirectory() as scratch, _caught_signals() as signals:
+        ros_arguments = _ros_arguments(system, Path(scratch))
+        try:
+            for process in system.processes:
+                running.append((process, _start(process, system, ros_arguments)))
+            while not (signals or _ended(running)):
+                time.sleep(POLL_S)
+            first = _ended(running)
+        finally:
+            for last in (False, True):
+                _end(child for process, child in running if process.ends_last == last)
+    ours = [(process, child) for process, child in running if process.nodes]
+    for process, child in (*first, *ours):
+        if child.returncode == USER_ERROR and process.nodes:
+            return USER_ERROR
+        if child.returncode and ((process, child) in first or child.returncode > 0):
+            print(f"cbrl: {process.name} {_fate(child.returncode)}.", file=sys.stderr)
+            return 1
+    return 128 + signals[0] if signals else 0
+
+
+@contextmanager
+def _caught_signals() -> Iterator[list[int]]:
+    caught: list[int] = []
+    before = {n: signal.signal(n, lambda number, _: caught.append(number)) for n in STOP_SIGNALS}
+    try:
+        yield caught
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _ros_arguments(system: System, scratch: Path) -> list[str]:
+    namespace = f"/{system.namespace.strip('/')}"
+    by_node = {
+        "/**" if name == "**" else f"{namespace.rstrip('/')}/{name}": {"ros__parameters": values}
+        for name, values in system.parameters.items()
+    }
+    file = scratch / "parameters.yaml"
+    # JSON is YAML in which no text can be taken for a number or a truth value.
+    file.write_text(json.dumps(by_node, indent=1, ensure_ascii=False), encoding="utf-8")
+    remappings = {"__ns": namespace, **system.remappings}
+    rules = [part for old, new in remappings.items() for part in ("-r", f"{old}:={new}")]
+    return ["--ros-args", "--params-file", str(file), *rules]
+
+
+def _start(process: Process, system: System, ros_arguments: list[str]) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [*NO_ORPHAN, *process.arguments, *(ros_arguments if process.takes_ros_arguments else [])],
+        env={**os.environ, **system.environment, **process.environment},
+        stdin=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+
+def _ended(running: Running) -> Running:
+    return [(p, child) for p, child in running if child.poll() is not None and not p.optional]
+
+
+def _end(children: Iterable[subprocess.Popen[bytes]]) -> None:
+    children = list(children)
+    for child in children:
+        _signal_group(child, signal.SIGTERM)
+        _signal_group(child, signal.SIGCONT)
+    deadline = time.monotonic() + ENDING_S
+    for child in children:
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(max(0, deadline - time.monotonic()))
+        _signal_group(child, signal.SIGKILL)
+        child.wait()
+
+
+def _signal_group(child: subprocess.Popen[bytes], number: int) -> None:
+    with suppress(ProcessLookupError):
+        os.killpg(child.pid, number)
+
+
+def _fate(status: int) -> str:
+    if status < 0:
+        return f"was killed by {signal.Signals(-status).name}, which ended the run"
+    return f"failed with exit status {status}, which ended the run"

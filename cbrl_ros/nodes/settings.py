@@ -1,0 +1,125 @@
+"""The settings of the nodes and of the systems made of them. Nothing here needs rclpy."""
+
+from typing import Literal
+
+from cbrl_ros.control.schedule import MAX_MINUTES, Schedule
+from cbrl_ros.control.settings import LearnerSettings
+from cbrl_ros.robot.guard import GuardSettings
+from cbrl_ros.settings import Settings, setting
+
+
+class RobotChoice(Settings):
+    robot: str = setting("khepera", "A shipped robot, or a profile file.")
+    seed: int = setting(
+        0, "Seed of the reservoir, the chaos and the simulator.", low=0, high=2**31 - 1
+    )
+    policy: str = setting(
+        "",
+        "A policy file, 'braitenberg' or 'untrained' to start from. It then only drives, unless "
+        "a learning time is given.",
+    )
+
+
+class Wiring(Settings):
+    """What a system tells its nodes, so that they work together."""
+
+    lockstep: bool = setting(
+        False,
+        "The simulator waits for each command, so nothing times out. Never for a physical robot.",
+    )
+    world: str = setting("", "The simulated world: a shipped name or an SDF file.")
+    simulator: str = setting("", "The simulator's name, for the results.")
+    out: str = setting("", "Folder for the results; by default a new one under results/.")
+    wait_for: str = setting(
+        "", "Nodes, with commas between, that must listen before the simulator starts."
+    )
+    steps_topic: str = setting(
+        "", "If set, the critic repeats the recorded steps on this topic, and reads no sensors."
+    )
+
+
+class Pace(Settings):
+    real_time_factor: float = setting(
+        0.0,
+        "Robot seconds for each real second, at most; 0 is as fast as possible, or 1 with RViz.",
+        low=0,
+        high=1000,
+    )
+
+
+class Saving(Settings):
+    save_interval: float = setting(
+        30.0, "Real time between saves of the policy while learning.", unit="s", low=0.1, high=86400
+    )
+
+
+class Safety(Settings):
+    arm: bool = setting(False, "Start armed. Otherwise the robot stands until guard/arm is called.")
+    timeout: float = setting(
+        0.25,
+        "Silence of a sensor or the actor that stops the robot; at least 1.25 of its periods.",
+        unit="s",
+        low=0.02,
+        high=10,
+    )
+    max_delay: float = setting(
+        0.25,
+        "A reading that is older than this on arrival is stale, and stops the robot.",
+        unit="s",
+        low=0.01,
+        high=10,
+    )
+    needs_odometry: bool = setting(True, "Whether a fault of the odometry stops the robot too.")
+    disarm_on_clock_jump: bool = setting(
+        True, "Whether the robot must be armed again after the clock jumps, as in a reset."
+    )
+    teleop_priority: float = setting(
+        2.0,
+        "How long after a teleoperation command the learner stays shut out.",
+        unit="s",
+        low=0.5,
+        high=3600,
+    )
+
+
+class Hosting(Settings):
+    namespace: str = setting(
+        "", "Namespace of all nodes and topics. A simulated run takes a new one by default."
+    )
+    rviz: bool = setting(False, "Show the run in RViz.")
+
+
+class Simulation(Settings):
+    sim: Literal["auto", "builtin", "gazebo"] = setting(
+        "builtin", "The simulator; auto is Gazebo where that is installed."
+    )
+    localhost_only: bool = setting(True, "Keep the run's topics off the network.")
+    separate_processes: bool = setting(
+        False, "Give each node a process of its own, as ros2 launch does; this is slower."
+    )
+
+
+class Deployment(Settings):
+    use_sim_time: bool = setting(False, "Take the time from /clock, as for a simulated robot.")
+
+
+class OpenSchedule(Schedule):
+    """On a robot, driving goes on until somebody ends it."""
+
+    learn_minutes: float = setting(
+        5.0, "Robot time spent learning.", unit="min", low=0, high=MAX_MINUTES
+    )
+    drive_minutes: float = setting(
+        float(MAX_MINUTES),
+        "Robot time then spent driving, frozen, unless the run is stopped sooner.",
+        unit="min",
+        low=0,
+        high=MAX_MINUTES,
+    )
+
+
+# One parameter file may serve all nodes, so each lets these pass even if it does not use them.
+SHARED = (RobotChoice, Wiring, Pace, Saving, Safety, Schedule, LearnerSettings, GuardSettings)
+_LEARNER = (LearnerSettings, GuardSettings, Saving)
+SIMULATED_GROUPS = (RobotChoice, Schedule, Simulation, Pace, Hosting, *_LEARNER)
+ROBOT_GROUPS = (RobotChoice, OpenSchedule, Safety, Deployment, Hosting, *_LEARNER)

@@ -1,0 +1,128 @@
+"""Which nodes make which system. `cbrl` and the launch files both start what is built here."""
+
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+from shutil import which
+from typing import Any, TypeVar
+
+from cbrl_ros.control.controllers import is_file
+from cbrl_ros.control.policy import load_policy
+from cbrl_ros.control.schedule import Schedule
+from cbrl_ros.control.settings import LearnerSettings
+from cbrl_ros.errors import UserError
+from cbrl_ros.files import share_folder
+from cbrl_ros.nodes.isolation import checked_namespace, isolated, own_namespace
+from cbrl_ros.nodes.message_types import message_class
+from cbrl_ros.nodes.settings import (
+    Deployment,
+    Hosting,
+    Pace,
+    RobotChoice,
+    Safety,
+    Saving,
+    Simulation,
+)
+from cbrl_ros.nodes.table import Process, System
+from cbrl_ros.results import claim_folder, write_settings
+from cbrl_ros.robot.guard import GuardSettings
+from cbrl_ros.robot.profile import Profile, load_profile
+from cbrl_ros.robot.ranges import range_message_type
+from cbrl_ros.settings import Settings
+
+Group = TypeVar("Group", bound=Settings)
+
+
+def simulated_system(world: str, out: str | Path | None, settings: Iterable[Settings]) -> System:
+    """A robot that learns in a simulator, in lockstep. Every input is checked before it starts."""
+    from cbrl_ros.sim.floor import Floor
+    from cbrl_ros.sim.sdf import load_world
+
+    run = _Run(settings)
+    simulation, hosting = run[Simulation], run[Hosting]
+    namespace = own_namespace(hosting.namespace, "sim")
+    loaded = load_world(world)
+    Floor(loaded, run.profile.radius)
+    simulator, sim_node, sim_processes = "builtin", "sim", []
+    if simulation.sim == "gazebo":
+        raise UserError("Gazebo is not installed.")
+    nodes = ["guard", "critic", "actor", sim_node, "scorer"]
+    groups = [[node] for node in nodes] if simulation.separate_processes else [nodes]
+    processes = [*map(Process, groups), *sim_processes, *viewers(hosting, "drive.rviz", "view")]
+    folder = run.claim(out, "run")
+    parameters = run.parameters(folder) | {
+        "use_sim_time": True,
+        "lockstep": True,
+        "arm": True,
+        "world": str(loaded.path),
+        "simulator": simulator,
+        "wait_for": "scorer",
+        "real_time_factor": run[Pace].real_time_factor or float(hosting.rviz),
+    }
+    skipped = "".join(f"\nLeft out of the world: {part}" for part in loaded.unused)
+    announcement = f"{run.profile.name} in {loaded.name} ({simulator}), topics under /{namespace}"
+    system = System(
+        processes, {"**": parameters}, namespace, folder=folder, announcement=announcement + skipped
+    )
+    profile = run.profile
+    robot_topics = (*profile.range_topics, profile.odometry_topic, profile.command_topic)
+    return isolated(system, robot_topics, simulation.localhost_only)
+
+
+def robot_system(out: str | Path | None, settings: Iterable[Settings]) -> System:
+    """The same learner on a robot that keeps its own time. No node can hold up another."""
+    run = _Run(settings)
+    if "robot" not in run[RobotChoice].model_fields_set:
+        raise UserError("Say which robot this is: give robot a shipped name or a profile file.")
+    namespace = checked_namespace(run[Hosting].namespace)
+    processes = [Process([node]) for node in ("guard", "watchdog", "critic", "actor", "scorer")]
+    processes += viewers(run[Hosting], "drive.rviz", "view")
+    folder = run.claim(out, "deploy")
+    parameters = run.parameters(folder) | run[Safety].model_dump() | run[Deployment].model_dump()
+    announcement = f"{run.profile.name}, topics under /{namespace}, results in {folder}"
+    return System(
+        processes, {"**": parameters}, namespace, folder=folder, announcement=announcement
+    )
+
+
+def viewers(hosting: Hosting, layout: str, *nodes: str) -> list[Process]:
+    """RViz with a layout from config/, if it was asked for, and the nodes that draw for it."""
+    if not hosting.rviz:
+        return []
+    if not which("rviz2"):
+        raise UserError("RViz is not installed: install ros-$ROS_DISTRO-rviz2, or leave rviz out.")
+    command = ["rviz2", "-d", str(share_folder() / "config" / layout)]
+    drawing = [Process([node], optional=True) for node in nodes]
+    return [*drawing, Process(command=command, label="rviz", optional=True)]
+
+
+class _Run:
+    """The settings of one run, checked against each other. `run[Group]` gives that group's."""
+
+    def __init__(self, settings: Iterable[Settings]) -> None:
+        import_module("rclpy")  # its absence is told before anything else
+        self._settings = list(settings)
+        choice, self.schedule = self[RobotChoice], self[Schedule]
+        self.profile: Profile = load_profile(choice.robot)
+        message_class(range_message_type(self.profile))
+        self.learner = self[LearnerSettings]
+        if is_file(choice.policy):
+            self.learner = load_policy(choice.policy, self.profile).settings_with(self.learner)
+        if choice.policy and "learn_minutes" not in self.schedule.model_fields_set:
+            self.schedule = self.schedule.changed(learn_minutes=0)
+        minutes = (self.schedule.learn_minutes, self.schedule.drive_minutes)
+        if not any(map(self.profile.steps_in, minutes)):
+            raise UserError("There is nothing to do: give a learning time or a driving time.")
+
+    def __getitem__(self, group: type[Group]) -> Group:
+        return next((s for s in self._settings if isinstance(s, group)), None) or group()
+
+    def claim(self, out: str | Path | None, name: str) -> Path:
+        folder = claim_folder(out, name)
+        write_settings(folder, self.schedule, self.learner, self[GuardSettings])
+        return folder
+
+    def parameters(self, folder: Path) -> dict[str, Any]:
+        groups = (self[RobotChoice], self.schedule, self.learner, self[GuardSettings], self[Saving])
+        values = {name: value for group in groups for name, value in group.model_dump().items()}
+        return values | {"out": str(folder)}

@@ -1,0 +1,58 @@
+"""The one table of nodes, and the parts that a system is made of. Nothing here needs rclpy."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+# Each has a wrapper of the same name in scripts/, for ros2 run.
+NODES = {
+    "critic": "cbrl_ros.nodes.critic:CriticNode",
+    "actor": "cbrl_ros.nodes.actor:ActorNode",
+    "guard": "cbrl_ros.nodes.guard:GuardNode",
+    "watchdog": "cbrl_ros.nodes.watchdog:WatchdogNode",
+    "sim": "cbrl_ros.nodes.simulator:BuiltinSimNode",
+    "scorer": "cbrl_ros.nodes.scorer:ScorerNode",
+    "view": "cbrl_ros.nodes.view:ViewNode",
+}
+HOST = (sys.executable, "-m", "cbrl_ros.nodes.host")
+# A process is told to end even if whatever started it is killed outright.
+NO_ORPHAN = ("setpriv", "--pdeathsig", "TERM")
+
+
+@dataclass(frozen=True)
+class Process:
+    """Some of our `nodes`, which close in the order given, or else any other `command`.
+
+    The end of any process that is not `optional` ends the system.
+    """
+
+    nodes: Sequence[str] = ()
+    command: Sequence[str] = ()
+    label: str = ""
+    environment: Mapping[str, str] = field(default_factory=dict)
+    takes_ros_arguments: bool = True
+    optional: bool = False
+    ends_last: bool = False  # after all others have ended, as a recorder must
+
+    @property
+    def name(self) -> str:
+        return self.label or "+".join(self.nodes)
+
+    @property
+    def arguments(self) -> list[str]:
+        return [*HOST, *self.nodes] if self.nodes else list(self.command)
+
+
+@dataclass(frozen=True)
+class System:
+    """`parameters` are by node name, or under '**' for all nodes."""
+
+    processes: Sequence[Process]
+    parameters: Mapping[str, Mapping[str, Any]]
+    namespace: str = ""
+    remappings: Mapping[str, str] = field(default_factory=dict)
+    environment: Mapping[str, str] = field(default_factory=dict)
+    folder: Path | None = None
+    announcement: str = ""

@@ -1,0 +1,11 @@
+"""A physical robot learns to drive, or runs a policy. Start its driver first."""
+
+from cbrl_ros.nodes.launching import launch_description
+from cbrl_ros.nodes.settings import ROBOT_GROUPS
+from cbrl_ros.nodes.systems import robot_system
+
+
+def generate_launch_description():
+    return launch_description(
+        __file__, lambda given, settings: robot_system(given["out"], settings), ROBOT_GROUPS
+    )
