@@ -19,7 +19,7 @@ from cbrl_ros.learning.td3.settings import Td3Settings
 from cbrl_ros.progress import progress_bar
 
 # On the CPU a block is quickest when it fits the cache; a GPU wants much more at once.
-BLOCK_BYTES = {"cpu": 12e6, "cuda": 1e9}
+BLOCK_BYTES = {"cpu": 20e6, "cuda": 1e9}
 MAX_AGENT_BYTES = 4e9
 MAX_BLOCK = 1000
 

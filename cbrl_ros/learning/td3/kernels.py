@@ -7,6 +7,7 @@ these sizes, and are done agent by agent, so that rounding does not depend on th
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -36,6 +37,19 @@ def product(left: Tensor, right: Tensor, out: Tensor) -> Kernel:
         # Row by row, BLAS reads `right` where it lies and does not repack it.
         left, right, out = left.unsqueeze(-2), right.unsqueeze(-3), out.unsqueeze(-2)
     return partial(np.matmul, left.numpy(), right.numpy(), out.numpy())
+
+
+def store_in_slot(ring: Tensor, axis: int, newest: Tensor) -> Callable[[int], None]:
+    """A function that copies `newest`, of length 1 along `axis`, to a given place in `ring`."""
+    slots: Any = ring.movedim(axis, 0)
+    source: Any = newest.select(axis, 0)
+    if uses_numpy(ring):
+        slots, source = slots.numpy(), source.numpy()
+
+    def store(slot: int) -> None:
+        slots[slot] = source
+
+    return store
 
 
 def tanh(values: Tensor) -> Kernel:

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from typing import Protocol, Self
 
 import numpy as np
+from scipy.sparse import block_diag, csr_array
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.learning.reservoir import recurrent_weights
 from cbrl_ros.learning.td3.draws import Draws, Purpose, generator
 from cbrl_ros.learning.td3.settings import Td3Settings
+
+SPARSE_UP_TO = 0.1
 
 
 class Layer(Protocol):
@@ -26,13 +29,16 @@ class Reservoir:
     """x ← tanh(x W + u V), for state x and observation u.
 
     `recurrent` W is (agents, size, size) and includes the factor g; `inputs` V is
-    (agents, observation size, size).
+    (agents, observation size, size). `sparse` is quicker where W is mostly zeros.
     """
 
-    def __init__(self, recurrent: Floats, inputs: Floats) -> None:
+    def __init__(self, recurrent: Floats, inputs: Floats, sparse: bool = False) -> None:
         self.recurrent = np.ascontiguousarray(recurrent, np.float32)
         self.inputs = np.ascontiguousarray(inputs, np.float32)
         self.size = self.recurrent.shape[-1]
+        self._sparse = None
+        if sparse:
+            self._sparse = block_diag([csr_array(w.T) for w in self.recurrent], format="csr")
 
     @classmethod
     def drawn(
@@ -53,11 +59,14 @@ class Reservoir:
                 source, size, settings.connection_probability, radius
             )
             inputs[agent] = settings.input_weight * source.uniform(-1, 1, inputs.shape[1:])
-        return cls(recurrent, inputs)
+        return cls(recurrent, inputs, sparse=settings.connection_probability <= SPARSE_UP_TO)
 
     def step(self, state: Floats, observation: Floats, tick: int) -> Floats:
-        drive = state @ self.recurrent
-        drive += observation @ self.inputs
+        drive = observation @ self.inputs
+        if self._sparse is not None and state.shape[1] == 1:
+            drive += (self._sparse @ state.ravel()).reshape(state.shape)
+        else:
+            drive += state @ self.recurrent
         return np.tanh(drive, out=drive)
 
 

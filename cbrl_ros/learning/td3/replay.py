@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from cbrl_ros.learning.td3.draws import Draws, Purpose
+from cbrl_ros.learning.td3.kernels import store_in_slot
 from cbrl_ros.learning.td3.settings import Td3Settings
 
 
@@ -30,8 +31,8 @@ class Replay:
     ) -> None:
         self._widths = [action_size, feature_size, 1, 1, feature_size]
         agents, width = len(seeds), sum(self._widths)
-        self._pending = torch.zeros(agents, width)
-        self.pending = [part.numpy() for part in self._pending.split(self._widths, dim=1)]
+        self._pending = torch.zeros(agents, 1, width)
+        self.pending = [part.numpy() for part in self._pending[:, 0].split(self._widths, dim=1)]
         # Left empty, so that a large buffer takes memory only as it fills.
         self.records = torch.empty(agents, settings.buffer_size, width, device=settings.device)
         self.added = 0
@@ -41,8 +42,9 @@ class Replay:
             self._batch = self.records.new_empty(agents, settings.batch_size, width)
         self._batch.zero_()
         self.batch = self._views(self._batch)
-        self.newest_record = self.records.new_zeros(agents, 1, width)
-        self.newest = self._views(self.newest_record)
+        self._newest = self._pending.to(settings.device)
+        self.newest = self._views(self._newest)
+        self._store = store_in_slot(self.records, 1, self._newest)
         self._choices = Draws(seeds, Purpose.BATCH, (settings.batch_size,))
         self._first_rows = np.arange(agents)[:, None] * settings.buffer_size
 
@@ -55,8 +57,9 @@ class Replay:
 
     def add(self) -> None:
         self.added += 1
-        self.records.select(1, self.newest_slot).copy_(self._pending)
-        self.newest_record.copy_(self._pending.unsqueeze(1))
+        if self._newest is not self._pending:
+            self._newest.copy_(self._pending)
+        self._store(self.newest_slot)
 
     def sample(self) -> None:
         """Fills `batch`, with replacement."""

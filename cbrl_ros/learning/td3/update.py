@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from cbrl_ros.learning.td3.draws import Draws, Purpose
-from cbrl_ros.learning.td3.kernels import Kernel, run
+from cbrl_ros.learning.td3.kernels import Kernel, run, store_in_slot
 from cbrl_ros.learning.td3.networks import Network, Perceptron
 from cbrl_ros.learning.td3.parameters import Parameters
 from cbrl_ros.learning.td3.replay import Replay, Transitions
@@ -48,7 +48,8 @@ class Update:
             self._noise = Draws(seeds, Purpose.TARGET_NOISE, shape, normal=True)
 
         self.targets, self._find_targets = self._target_kernels(replay.batch)
-        self._newest_target, self._find_newest_target = self._target_kernels(replay.newest)
+        newest_target, self._find_newest_target = self._target_kernels(replay.newest)
+        self._store_newest_target = store_in_slot(self.targets, 3, newest_target)
         self._find_critic_gradient = self._critic_kernels(replay.batch)
         self._find_actor_gradient = self._actor_kernels(replay.batch)
 
@@ -62,7 +63,7 @@ class Update:
         if phase and replay.batch_is_buffer and not self._noise:
             # The target networks have not moved, so only the new transition lacks its y.
             run(self._find_newest_target)
-            self.targets.narrow(3, replay.newest_slot, 1).copy_(self._newest_target)
+            self._store_newest_target(replay.newest_slot)
         else:
             run(self._find_targets)
         run(self._find_critic_gradient)
