@@ -1,27 +1,30 @@
 """The guard's rules: limit the wheels, stop short of an obstacle, and back away from it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.robot.kinematics import limit_wheels
+from cbrl_ros.robot.lookout import Lookout
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.settings import Settings, setting
 
 REVERSE_S = 0.4
-LONGEST_TURN_S = 6.0
 RECOVERY_SPEED = 0.5  # of the speed limit
+CREEP_SPEED = 0.2  # of the speed limit
+ROOMY = 1.5  # a turn ends where the ranges are this many times what a stop needs
 
 
 class GuardSettings(Settings):
     speed_limit: float = setting(
-        1.0, "Share of the profile's top wheel speed that the guard allows.", low=0.05, high=1
+        1.0, "Share of the robot's driving speed that the guard allows.", low=0.05, high=1
     )
     stop_margin: float = setting(
         0.35,
-        "Gap left after a stop, as a share of the penalty distance. Too small, and a corner "
-        "between two sensors is hit.",
+        "Gap left after a stop, as a share of the way from the sensors' blind distance to the "
+        "penalty distance. Too small, and noise or a late message ends in a contact.",
         low=0.05,
         high=0.95,
     )
@@ -47,66 +50,89 @@ class Guard:
     """Call `step` once a control period. The rules are the same whoever drives."""
 
     def __init__(self, profile: Profile, settings: GuardSettings, count: int = 1) -> None:
-        self._profile, self._settings = profile, settings
-        self._top_speed = settings.speed_limit * profile.max_wheel_speed
-        self._margin = settings.stop_margin * profile.penalty_distance
-        self._facing = np.cos(profile.bearings)
-        self._leftward = np.sin(profile.bearings)
+        self._profile = profile
+        margin = settings.stop_margin * (profile.penalty_distance - profile.blind_distance)
+        self._lookout = Lookout(profile, margin, settings.reaction_time, count)
+        self._top_speed = settings.speed_limit * min(
+            profile.driving_speed, self._lookout.stoppable_speed()
+        )
+        facing = np.cos(profile.bearings)
+        self._leftward = np.sin(profile.bearings) * (facing > -0.1)
+        self._recovery_travel = RECOVERY_SPEED * self._top_speed * profile.period
         self._reverse_steps = max(1, round(REVERSE_S * profile.control_rate))
+        self._lap_steps = math.pi * profile.wheel_separation / self._recovery_travel
         self._wheels: Floats = np.zeros((count, 2))
         self._recovery_step = np.zeros(count, dtype=int)  # 0 while the driver drives
         self._turn = np.ones(count)
+        self._cramped = np.zeros(count, dtype=bool)
+        self._free_behind: Floats = np.zeros(count)  # metres that it has just driven over
 
     def halt(self) -> None:
         """The wheels were set to zero from outside: forget any manoeuvre and start from rest."""
         self._wheels = np.zeros_like(self._wheels)
         self._recovery_step[:] = 0
+        self._free_behind[:] = 0
 
     def step(self, ranges: Floats, wanted: Floats, *, recover: bool = True) -> Executed:
         """Without `recover`, as for a human driver, a stop is not followed by backing away."""
         blind = np.isnan(ranges).any(axis=1) | ~np.isfinite(wanted).all(axis=1)
         wanted = limit_wheels(np.where(blind[:, None], 0.0, wanted), self._top_speed)
         if not recover:
-            self._recovery_step[:] = 0
+            self._recovery_step[:], self._cramped[:] = 0, False
         if self._recovery_step.any():
             wanted = self._recover(ranges, wanted)
+        if self._cramped.any():
+            wanted = self._creep(ranges, wanted)
         recovering = self._recovery_step > 0
         wheels = self._accelerate(wanted)
-        blocked = self._blocked(ranges, wheels.mean(axis=1))
+        blocked = self._lookout.blocked(ranges, wheels)
         stopped = blocked & ~recovering & ~blind
+        self._recovery_step += recovering
         if recover and stopped.any():
-            nearness = 1 - ranges / self._profile.sensor_reach
-            on_left = (nearness * self._leftward * (self._facing > -0.1)).sum(axis=1) > 0
-            self._turn = np.where(stopped, np.where(on_left, -1.0, 1.0), self._turn)
-        self._recovery_step += recovering | (stopped & recover)
+            self._begin_recovery(ranges, stopped)
         self._wheels = np.where((blocked | blind)[:, None], 0.0, wheels)
+        self._track(ranges)
         return Executed(self._wheels, stopped, recovering | stopped | blind)
 
     def _accelerate(self, wanted: Floats) -> Floats:
         most = self._profile.max_wheel_acceleration * self._profile.period
         return self._wheels + limit_wheels(wanted - self._wheels, most)
 
-    def _blocked(self, ranges: Floats, speed: Floats) -> Flags:
-        """Whether going on at `speed` for one more period would leave too little room to stop."""
-        profile = self._profile
-        pace = np.abs(speed)[:, None]
-        travel = pace * (profile.period + self._settings.reaction_time)
-        travel += pace**2 / (2 * profile.max_wheel_acceleration)
-        toward = np.sign(speed)[:, None] * self._facing
-        # A side sensor needs less of a gap: a wall beside the robot is not in its way.
-        gap = self._margin * np.clip(0.4 + toward, 0, 1)
-        too_near = (toward > -0.1) & (ranges < gap + travel * toward)
-        blocked: Flags = too_near.any(axis=1) & (pace[:, 0] > 1e-9)
-        return blocked
+    def _track(self, ranges: Floats) -> None:
+        self._lookout.remember(ranges, self._wheels)
+        # The slower wheel counts, so that a turn, which swings the rear about, earns less.
+        free = self._free_behind + self._wheels.min(axis=1) * self._profile.period
+        self._free_behind = np.minimum(
+            np.maximum(free, 0), self._reverse_steps * self._recovery_travel
+        )
+
+    def _begin_recovery(self, ranges: Floats, stopped: Flags) -> None:
+        """It reverses only over ground that it has just covered, so it needs no rear sensor."""
+        leftness = (self._profile.sensor_reach - ranges[stopped]) @ self._leftward
+        self._turn[stopped] = np.where(leftness > 0, -1.0, 1.0)
+        allowed = (self._free_behind[stopped] / self._recovery_travel + 1e-6).astype(int)
+        self._recovery_step[stopped] = 1 + self._reverse_steps - allowed * ~self._cramped[stopped]
 
     def _recover(self, ranges: Floats, wanted: Floats) -> Floats:
-        """Reverse a little, then turn on the spot until the way ahead is free."""
-        profile, step = self._profile, self._recovery_step
-        reversing = step <= self._reverse_steps
-        roomy = ~self._blocked(ranges / 1.5, np.full(len(step), self._top_speed))
-        open_ahead = (ranges[:, self._facing > 0.5] >= profile.sensor_reach).all(axis=1)
-        gave_up = step > self._reverse_steps + LONGEST_TURN_S * profile.control_rate
-        step[((step > self._reverse_steps + 2) & (roomy | open_ahead)) | gave_up] = 0
-        turning = np.stack([-self._turn, self._turn], axis=1)
-        recovery = RECOVERY_SPEED * self._top_speed * np.where(reversing[:, None], -1.0, turning)
+        """Reverse a little, then turn on the spot until the way ahead is free.
+
+        After a whole turn in vain, any way wide enough to creep along will do.
+        """
+        step = self._recovery_step
+        turned = step - self._reverse_steps
+        self._cramped |= turned > self._lap_steps
+        free = self._way_is_free(ranges, self._cramped[:, None])
+        step[((turned > 2) & free) | (turned > 2.3 * self._lap_steps)] = 0
+        turning = self._turn[:, None] * [-1.0, 1.0]
+        recovery = RECOVERY_SPEED * self._top_speed * np.where(turned[:, None] > 0, turning, -1.0)
         return np.where((step > 0)[:, None], recovery, wanted)
+
+    def _creep(self, ranges: Floats, wanted: Floats) -> Floats:
+        self._cramped &= ~self._way_is_free(ranges, np.zeros((len(ranges), 1), dtype=bool))
+        slow = limit_wheels(wanted, CREEP_SPEED * self._top_speed)
+        return np.where((self._cramped & (self._recovery_step == 0))[:, None], slow, wanted)
+
+    def _way_is_free(self, ranges: Floats, creeping: Flags) -> Flags:
+        wary = (ranges < self._profile.sensor_reach) & ~creeping
+        straight = np.where(creeping, CREEP_SPEED, np.ones(2)) * self._top_speed
+        return ~self._lookout.blocked(np.where(wary, ranges / ROOMY, ranges), straight)

@@ -2,7 +2,7 @@
 body_diameter: 0.328
 wheel_radius: 0.03575
 wheel_separation: 0.233
-max_wheel_speed: 0.2  # the wheels can do 0.306, more than the sensors allow
+max_wheel_speed: 0.306
 max_wheel_acceleration: 0.9
 control_rate: 10
 sensor_rate: 62

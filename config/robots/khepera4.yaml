@@ -1,8 +1,9 @@
 # Khepera IV with zvafe/khepera4-ros2-stack.
+# Besides its own cmd_vel, that driver obeys /cmd_vel in any namespace.
 body_diameter: 0.14
 wheel_radius: 0.021
 wheel_separation: 0.1054
-max_wheel_speed: 0.3  # the wheels can do 0.81, far more than the sensors allow
+max_wheel_speed: 0.81
 max_wheel_acceleration: 2.0
 control_rate: 12.5
 sensor_bearings: [135, 90, 45, 0, -45, -90, -135, 180]
