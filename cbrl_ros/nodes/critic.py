@@ -19,6 +19,7 @@ from cbrl_ros.nodes.settings import RobotChoice, Saving, Wiring
 POLL_S = 0.01
 LONGEST_STEP = 1.75  # control periods; after a longer one, the critic starts a new episode
 LONGEST_COUNTED_S = 1.0
+ANSWERS_KEPT = 10
 
 
 class CriticNode(SensingNode):
@@ -89,14 +90,17 @@ class CriticNode(SensingNode):
             periods = gap / self.profile.period
             self._elapsed += periods if 0 < gap <= LONGEST_COUNTED_S else 1
             follows = len(self._answers) == 1 and 0 < periods <= LONGEST_STEP
-        self._stamp, self._answers = stamp, []
+        stopped = any(a.stopped and a.mode == Mode.LEARNER for a in self._answers)
+        executed = answer._replace(stopped=stopped)[2:]
+        self._stamp = stamp
+        self._answers.clear()
         learning = self._told_to_learn
         if learning is None:
             learning = round(self._elapsed) < self._learning_steps
         self._over = round(self._elapsed) >= self._last_step
         x, y, yaw = self.readings.pose.tolist()
         return Given(
-            stamp, self._elapsed, learning and not self._over, follows, *answer[2:], x, y, yaw
+            stamp, self._elapsed, learning and not self._over, follows, *executed, x, y, yaw
         )
 
     def _step(self, given: Given, ranges: Floats) -> None:
@@ -118,8 +122,8 @@ class CriticNode(SensingNode):
 
     def _on_executed(self, data: Any) -> None:
         answer = GuardStep(*data)
-        if answer.stamp == self._stamp:
-            self._answers = [*self._answers[:1], answer]
+        if answer.stamp == self._stamp and len(self._answers) < ANSWERS_KEPT:
+            self._answers.append(answer)
             if self.lockstep:
                 self.on_reading()
 

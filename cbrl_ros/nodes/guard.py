@@ -18,7 +18,7 @@ from cbrl_ros.nodes.base import LOOP_QOS
 from cbrl_ros.nodes.clock_watch import ClockWatch
 from cbrl_ros.nodes.guard_status import DRIVING, ENDED, TELEOP, GuardStatus
 from cbrl_ros.nodes.interlock import CLOCK_JUMPED, Interlock
-from cbrl_ros.nodes.readings import SPARE_PERIODS, Fault
+from cbrl_ros.nodes.readings import FUTURE_S, SPARE_PERIODS, Fault
 from cbrl_ros.nodes.sensing import SensingNode
 from cbrl_ros.nodes.settings import Safety
 from cbrl_ros.nodes.wheels import STILL, Wheels
@@ -28,6 +28,7 @@ from cbrl_ros.robot.motion import wheels_of
 WATCH_S = 0.02
 HEARTBEAT_S = 0.1
 TELEOP_LASTS_S = 0.5
+OVERDUE = 1.5  # control periods
 
 
 class GuardNode(SensingNode):
@@ -44,7 +45,7 @@ class GuardNode(SensingNode):
         self._mode = Mode.HELD
         self._stamp = 0.0
         self._waiting: Wanted | None = None
-        self._teleop = STILL
+        self._wanted = self._teleop = STILL
         self._teleop_at = -math.inf  # in real time, as the person at the controls lives it
         self._wanted_at = self._sent_at = -math.inf
 
@@ -84,16 +85,16 @@ class GuardNode(SensingNode):
             self.on_reading()
             return
         now = self._checked_time()
-        if abs(now - wanted.stamp) <= self._timeout + self._safety.max_delay:
+        if -FUTURE_S <= now - wanted.stamp <= self._timeout + self._safety.max_delay:
             self._wanted_at = now
             self._answer(wanted, now, self._fault(now))
 
     def _answer(self, wanted: Wanted, now: float, fault: Fault | None) -> None:
-        self._stamp = wanted.stamp
+        self._stamp, self._wanted = wanted.stamp, np.array([wanted.left, wanted.right])
         if fault:
-            self._hold(fault, now, report=True)
+            self._hold(fault, report=True)
         elif not self._teleoperated:
-            self._drive(Mode.LEARNER, np.array([wanted.left, wanted.right]), now)
+            self._drive(Mode.LEARNER, self._wanted, now)
         elif self.lockstep:
             self._drive_by_hand(now)
 
@@ -101,9 +102,10 @@ class GuardNode(SensingNode):
         """Runs in real time, so it notices what sends no message: silence, and a stopped clock."""
         if self.lockstep:
             return
+        self._wheels.repeat_stop()
         now = self._checked_time()
         if fault := self._fault(now):
-            self._hold(fault, now)
+            self._hold(fault)
         elif self._teleoperated:
             if (
                 self._mode != Mode.TELEOP
@@ -112,7 +114,10 @@ class GuardNode(SensingNode):
                 self._drive_by_hand(now)
         elif now - self._wanted_at > self._timeout:
             kind = "absent" if self._wanted_at == -math.inf else "no driver"
-            self._hold(Fault(kind, "no commands come from the critic and the actor"), now)
+            self._hold(Fault(kind, "no commands come from the critic and the actor"))
+        elif self._mode == Mode.LEARNER and now - self._sent_at > OVERDUE * self.profile.period:
+            # The last command is still in force, and must not outrun the room it was given.
+            self._drive(Mode.LEARNER, self._wanted, now)
 
     def _checked_time(self) -> float:
         now = self.now()
@@ -148,7 +153,7 @@ class GuardNode(SensingNode):
         stopped, overridden = float(executed.stopped[0]), float(executed.overridden[0])
         self._publish_executed(GuardStep(self._stamp, mode, left, right, stopped, overridden))
         self._status.show(DRIVING if mode == Mode.LEARNER else TELEOP)
-        if stopped and wanted.any() and mode == Mode.LEARNER:
+        if stopped and mode == Mode.LEARNER:
             self._status.note_obstacle()
 
     def _ranges_by_now(self, now: float) -> Floats:
@@ -160,7 +165,7 @@ class GuardNode(SensingNode):
             ranges < self.profile.sensor_reach, np.maximum(ranges - approach, 0), ranges
         )
 
-    def _hold(self, fault: Fault, now: float, report: bool = False) -> None:
+    def _hold(self, fault: Fault, report: bool = False) -> None:
         was_moving, self._mode = self._mode != Mode.HELD, Mode.HELD
         if was_moving or self.lockstep or self._wheels.idle_time > self.profile.period:
             self._wheels.send(STILL)

@@ -26,7 +26,8 @@ def host(names: Sequence[str], stop: Event) -> None:
 
     # rclpy's own handlers would shut the context down before the last zero is sent.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    executor, never = EventsExecutor(), Future()
+    executor = EventsExecutor()
+    never: Future = Future()
     with ExitStack() as ending:
         ending.callback(rclpy.shutdown)
         ending.callback(executor.shutdown)

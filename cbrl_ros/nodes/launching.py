@@ -2,11 +2,13 @@
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
+from launch.launch_context import LaunchContext
+from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -45,10 +47,12 @@ def launch_description(
 
     def start(context: LaunchContext) -> list[Any]:
         values = context.launch_configurations
+        # Another launch file that includes this one has arguments of its own.
         if any(Path(word).name == Path(file).name for word in sys.argv):
             for name in (word.partition(":=")[0] for word in context.argv):
                 if name not in described:
-                    split_settings({name: ""}, groups)  # refuses it, and names the nearest
+                    [nearest] = get_close_matches(name, described, n=1, cutoff=0)
+                    raise UserError(f"'{name}' is not an argument; did you mean '{nearest}'?")
         given = {d.name: values[d.name] for d in definitions if values[d.name]}
         from_file = read_settings_file(values["settings"]) if values["settings"] else {}
         settings = split_settings(defaults | from_file | given, groups)

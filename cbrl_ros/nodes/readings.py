@@ -10,7 +10,7 @@ from cbrl_ros.arrays import Floats
 from cbrl_ros.nodes.settings import Safety
 from cbrl_ros.robot.profile import Profile
 
-SPARE_PERIODS = 1.25
+SPARE_PERIODS = 1.2
 FUTURE_S = 1.0  # /clock may trail the readings, but not by more than this
 
 

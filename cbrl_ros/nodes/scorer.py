@@ -17,7 +17,7 @@ from cbrl_ros.nodes.base import HISTORY_QOS, BaseNode
 from cbrl_ros.nodes.settings import RobotChoice, Wiring
 from cbrl_ros.nodes.trace_log import TraceLog
 from cbrl_ros.progress import progress_bar
-from cbrl_ros.results import claim_folder
+from cbrl_ros.results import REPORT, claim_folder
 from cbrl_ros.robot.profile import load_profile
 
 
@@ -34,13 +34,13 @@ class ScorerNode(BaseNode):
         self._total = learning + profile.steps_in(schedule.drive_minutes)
         self._steps: deque[CriticStep] = deque(maxlen=HISTORY_QOS.depth)
         self._states: deque[SimState] = deque(maxlen=HISTORY_QOS.depth)
-        self._disarm = self.create_client(Trigger, "guard/disarm")
+        self._disarm: Any = self.create_client(Trigger, "guard/disarm")
         self.on_record(topics.CRITIC_STEP, self._on_step, HISTORY_QOS)
         if wiring.world:
             self.on_record(topics.SIM_STATE, self._on_state, HISTORY_QOS)
-        open_ended = schedule.drive_minutes == MAX_MINUTES
+        self._open_ended = schedule.drive_minutes == MAX_MINUTES
         self._phases = [("Learning", 0, learning)] * (learning > 0)
-        self._phases += [("Driving", learning, self._total)] * (not open_ended)
+        self._phases += [("Driving", learning, self._total)] * (not self._open_ended)
         self._bar = ExitStack()
         self._shown: int | None = None
 
@@ -66,11 +66,11 @@ class ScorerNode(BaseNode):
                 "sim": wiring.simulator or None,
                 "policy": choice.policy or "new",
                 "folder": str(self._folder),
-                "complete": self.finished,
+                **({} if self.finished or self._open_ended else {"interrupted": True}),
             },
         )
         self._bar.close()
-        print(describe(summary, self._profile), flush=True)
+        print(f"{describe(summary, self._profile)}\nReport: {self._folder / REPORT}", flush=True)
 
     def _on_step(self, data: Any) -> None:
         step = CriticStep.unpack(data)

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from cbrl_ros.bags.settings import Recording
 from cbrl_ros.control.schedule import MAX_MINUTES, Schedule
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.robot.guard import GuardSettings
@@ -56,8 +57,8 @@ class Saving(Settings):
 class Safety(Settings):
     arm: bool = setting(False, "Start armed. Otherwise the robot stands until guard/arm is called.")
     timeout: float = setting(
-        0.25,
-        "Silence of a sensor or the actor that stops the robot; at least 1.25 of its periods.",
+        0.23,
+        "Silence of a sensor or the actor that stops the robot; at least 1.2 of its periods.",
         unit="s",
         low=0.02,
         high=10,
@@ -120,6 +121,6 @@ class OpenSchedule(Schedule):
 
 # One parameter file may serve all nodes, so each lets these pass even if it does not use them.
 SHARED = (RobotChoice, Wiring, Pace, Saving, Safety, Schedule, LearnerSettings, GuardSettings)
-_LEARNER = (LearnerSettings, GuardSettings, Saving)
+_LEARNER = (LearnerSettings, GuardSettings, Saving, Recording)
 SIMULATED_GROUPS = (RobotChoice, Schedule, Simulation, Pace, Hosting, *_LEARNER)
 ROBOT_GROUPS = (RobotChoice, OpenSchedule, Safety, Deployment, Hosting, *_LEARNER)

@@ -6,6 +6,7 @@ from pathlib import Path
 from shutil import which
 from typing import Any, TypeVar
 
+from cbrl_ros.bags.settings import Recording
 from cbrl_ros.control.controllers import is_file
 from cbrl_ros.control.policy import load_policy
 from cbrl_ros.control.schedule import Schedule
@@ -46,9 +47,11 @@ def simulated_system(world: str, out: str | Path | None, settings: Iterable[Sett
     simulator, sim_node, sim_processes = "builtin", "sim", []
     if simulation.sim == "gazebo":
         raise UserError("Gazebo is not installed.")
-    nodes = ["guard", "critic", "actor", sim_node, "scorer"]
+    listeners = ["scorer", "recorder"] if run[Recording].record else ["scorer"]
+    nodes = ["guard", "critic", "actor", sim_node, *listeners]
     groups = [[node] for node in nodes] if simulation.separate_processes else [nodes]
-    processes = [*map(Process, groups), *sim_processes, *viewers(hosting, "drive.rviz", "view")]
+    processes = [*(Process(g, ends_last=g == ["recorder"]) for g in groups), *sim_processes]
+    processes += viewers(hosting, "drive.rviz", "view", frame="world")
     folder = run.claim(out, "run")
     parameters = run.parameters(folder) | {
         "use_sim_time": True,
@@ -56,7 +59,7 @@ def simulated_system(world: str, out: str | Path | None, settings: Iterable[Sett
         "arm": True,
         "world": str(loaded.path),
         "simulator": simulator,
-        "wait_for": "scorer",
+        "wait_for": ",".join(listeners),
         "real_time_factor": run[Pace].real_time_factor or float(hosting.rviz),
     }
     skipped = "".join(f"\nLeft out of the world: {part}" for part in loaded.unused)
@@ -76,6 +79,8 @@ def robot_system(out: str | Path | None, settings: Iterable[Settings]) -> System
         raise UserError("Say which robot this is: give robot a shipped name or a profile file.")
     namespace = checked_namespace(run[Hosting].namespace)
     processes = [Process([node]) for node in ("guard", "watchdog", "critic", "actor", "scorer")]
+    if run[Recording].record:
+        processes.append(Process(["recorder"], optional=True, ends_last=True))
     processes += viewers(run[Hosting], "drive.rviz", "view")
     folder = run.claim(out, "deploy")
     parameters = run.parameters(folder) | run[Safety].model_dump() | run[Deployment].model_dump()
@@ -85,13 +90,18 @@ def robot_system(out: str | Path | None, settings: Iterable[Settings]) -> System
     )
 
 
-def viewers(hosting: Hosting, layout: str, *nodes: str) -> list[Process]:
+def viewers(hosting: Hosting, layout: str, *nodes: str, frame: str = "") -> list[Process]:
     """RViz with a layout from config/, if it was asked for, and the nodes that draw for it."""
     if not hosting.rviz:
         return []
     if not which("rviz2"):
         raise UserError("RViz is not installed: install ros-$ROS_DISTRO-rviz2, or leave rviz out.")
-    command = ["rviz2", "-d", str(share_folder() / "config" / layout)]
+    command = [
+        "rviz2",
+        "-d",
+        str(share_folder() / "config" / layout),
+        *(["-f", frame] if frame else []),
+    ]
     drawing = [Process([node], optional=True) for node in nodes]
     return [*drawing, Process(command=command, label="rviz", optional=True)]
 

@@ -14,6 +14,8 @@ NODES = {
     "watchdog": "cbrl_ros.nodes.watchdog:WatchdogNode",
     "sim": "cbrl_ros.nodes.simulator:BuiltinSimNode",
     "scorer": "cbrl_ros.nodes.scorer:ScorerNode",
+    "recorder": "cbrl_ros.nodes.recorder:RecorderNode",
+    "player": "cbrl_ros.nodes.player:PlayerNode",
     "view": "cbrl_ros.nodes.view:ViewNode",
 }
 HOST = (sys.executable, "-m", "cbrl_ros.nodes.host")

@@ -17,6 +17,7 @@ from cbrl_ros.robot.profile import Profile
 STILL: Floats = np.zeros(2)
 LAST_ZEROS = 5  # a driver that listens with best effort may lose some
 LAST_ZEROS_APART_S = 0.01
+STOP_REPEATS = 2
 SEARCH_S = 0.2
 
 
@@ -27,6 +28,7 @@ class Wheels:
         self._joints = node.create_publisher(Float64MultiArray, topics.WHEEL_SPEEDS, COMMAND_QOS)
         self._sent_at = self._searched_at = -math.inf
         self._problem = ""
+        self._moving, self._stops_owed = False, 0
         self.speed = 0.0
 
     @property
@@ -37,6 +39,15 @@ class Wheels:
         self._commands.publish(wheels)
         self._joints.publish(command_message("wheel_speeds", wheels, self._profile))
         self._sent_at, self.speed = time.monotonic(), float(wheels[0] + wheels[1]) / 2
+        was_moving, self._moving = self._moving, bool(wheels.any())
+        if was_moving or self._moving:
+            self._stops_owed = 0 if self._moving else STOP_REPEATS
+
+    def repeat_stop(self) -> None:
+        """Call it often. A stop then goes out several times, in case one is lost."""
+        if self._stops_owed:
+            self._stops_owed -= 1
+            self.send(STILL)
 
     def fault(self) -> Fault | None:
         """Why commands would not reach the robot."""

@@ -1,0 +1,18 @@
+# A ROS parameter file for a simulated run. Copy it, change it, and give it as settings:=FILE,
+# as --settings FILE, or to a single node as --params-file FILE. docs/nodes.md lists every parameter.
+/**:
+  ros__parameters:
+    robot: khepera
+    seed: 0
+    learn_minutes: 3.0
+    drive_minutes: 2.0
+/**/critic:
+  ros__parameters:
+    rule: lstd
+    use_pose: false
+/**/actor:
+  ros__parameters:
+    exploration: chaos
+/**/guard:
+  ros__parameters:
+    speed_limit: 1.0
