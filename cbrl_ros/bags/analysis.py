@@ -1,0 +1,85 @@
+"""The findings of cbrl analyze for one drive."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cbrl_ros.arrays import Floats
+from cbrl_ros.bags.drive import Drive, critic_steps
+from cbrl_ros.bags.events import NearMiss, Route, near_misses, route_of
+from cbrl_ros.bags.foresight import Foresight, judge, rerun
+from cbrl_ros.bags.readers import REPORTED
+from cbrl_ros.control.controllers import make_actor, make_critic
+from cbrl_ros.control.settings import LearnerSettings
+
+UNKNOWN_ROBOT_NEAR_M = 0.3
+
+
+@dataclass(frozen=True)
+class Analysis:
+    drive: Drive
+    route: Route | None
+    near: float
+    near_misses: list[NearMiss]
+    stops: Floats | None  # when the guard stopped the robot; None if no guard was recorded
+    recorded: Foresight | None  # of the critic that ran
+    of_policy: Foresight | None
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        drive, profile = self.drive, self.drive.choice.profile
+        nearest = min((float(series[REPORTED].min()) for series in drive.ranges), default=np.inf)
+        return {
+            "bag": str(drive.path),
+            "robot": profile and profile.name,
+            "topics": drive.choice.names,
+            "duration_s": drive.duration,
+            "distance_m": self.route and self.route.length,
+            "min_range_m": nearest if np.isfinite(nearest) else None,
+            "near_m": self.near,
+            "near_misses": len(self.near_misses) if drive.ranges else None,
+            "guard_stops": None if self.stops is None else len(self.stops),
+            "recorded_critic": self.recorded and self.recorded.summary,
+            "policy": self.of_policy and self.of_policy.summary,
+            "notes": self.notes,
+        }
+
+    @property
+    def notes(self) -> list[str]:
+        """What was skipped or repaired, and why."""
+        notes = list(self.drive.notes)
+        if self.route and (jumps := int(self.route.jumps.sum())):
+            notes.append(f"The odometry jumped ({jumps} times); the path's length leaves that out.")
+        return notes
+
+
+def analyse(drive: Drive, policy: str = "", near: float = 0.0) -> Analysis:
+    """With a `policy`, also finds what that would have predicted and done, frozen."""
+    profile = drive.choice.profile
+    near = near or (profile.penalty_distance if profile else UNKNOWN_ROBOT_NEAR_M)
+    stops = recorded = None
+    if drive.executed:
+        stops = drive.executed.time[np.diff(drive.executed["stopped"], prepend=0) > 0]
+    if drive.run and drive.steps and drive.signals:
+        recorded = judge(drive.signals, drive.steps, drive.run.learner, drive.run.profile.period)
+    return Analysis(
+        drive,
+        route_of(drive.odometry) if drive.odometry else None,
+        near,
+        near_misses(drive.ranges, near),
+        stops,
+        recorded,
+        _try_policy(drive, policy) if policy else None,
+    )
+
+
+def _try_policy(drive: Drive, policy: str) -> Foresight:
+    profile, steps = critic_steps(drive)
+    critic, actor = (
+        make_critic(policy, profile, LearnerSettings(), [0]),
+        make_actor(policy, profile, LearnerSettings(), [0]),
+    )
+    return judge(
+        rerun(steps.learning(False), critic, actor), steps, critic.settings, profile.period
+    )

@@ -1,0 +1,159 @@
+"""The drive that a bag holds: what the robot sensed, predicted and did."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cbrl_ros.bags.bag import Bag, open_bag
+from cbrl_ros.bags.catalogue import Topic
+from cbrl_ros.bags.choice import Choice, choose
+from cbrl_ros.bags.readers import robot_readers
+from cbrl_ros.bags.run_record import RunRecord, read_run_record
+from cbrl_ros.bags.series import Reader, Series, Track, read_tracks
+from cbrl_ros.bags.settings import BagChoice
+from cbrl_ros.bags.steps import Steps, recorded_steps, resample
+from cbrl_ros.bags.timing import Timing, topic_timings
+from cbrl_ros.control import topics
+from cbrl_ros.control.controllers import is_file
+from cbrl_ros.control.policy import load_policy
+from cbrl_ros.control.topics import Given, GuardStep, Signals, Wanted
+from cbrl_ros.errors import UserError
+from cbrl_ros.files import shipped_names
+from cbrl_ros.robot.profile import FOLDER, Profile, load_profile
+
+
+@dataclass(frozen=True)
+class Drive:
+    """Whatever the bag lacks is None or empty. Only our own bags have `run` and what follows it."""
+
+    path: Path
+    duration: float
+    choice: Choice
+    timings: list[Timing]
+    notes: list[str]
+    ranges: list[Series]
+    odometry: Series | None
+    commands: Series | None
+    steps: Steps | None
+    run: RunRecord | None
+    signals: Series | None  # the recorded critic's, for each of `steps`
+    wanted: Series | None
+    executed: Series | None
+    guard_events: list[tuple[float, str]]
+
+
+def read_drive(path: str | Path, wishes: BagChoice | None = None) -> Drive:
+    with open_drive(path, wishes or BagChoice()) as (bag, choice, run):
+        texts: list[str] = []
+        own = _own_readers(run, texts) if run else {}
+        tracks = read_tracks(bag, own | robot_readers(choice))
+        if not tracks.keys() & {*choice.ranges, choice.odometry, choice.commands}:
+            raise UserError("none of its ranges, odometry or commands can be read.")
+
+    def series(topic: Topic | None) -> Series | None:
+        return tracks[topic].series if topic in tracks else None
+
+    def own_series(name: str) -> Series | None:
+        return series(run.topics.get(name)) if run else None
+
+    ranges: list[Track] = [tracks[topic] for topic in choice.ranges if topic in tracks]
+    odometry, commands, profile = series(choice.odometry), series(choice.commands), choice.profile
+    steps = signals = None
+    if run and profile == run.profile and (records := own_series(topics.CRITIC_STEP)):
+        steps, signals = recorded_steps(records, run.profile.period)
+    elif profile and len(ranges) == len(profile.range_topics):
+        steps = resample(ranges, odometry, commands, profile)
+    events = own_series(topics.GUARD_EVENTS)
+    return Drive(
+        path=bag.path,
+        duration=max(float(track.series.time[-1]) for track in tracks.values()),
+        choice=choice,
+        timings=topic_timings(bag.topics, tracks),
+        notes=bag.catalogue.notes,
+        ranges=[track.series for track in ranges],
+        odometry=odometry,
+        commands=commands,
+        steps=steps,
+        run=run,
+        signals=signals,
+        wanted=own_series(topics.WANTED),
+        executed=own_series(topics.EXECUTED),
+        guard_events=[
+            (float(time), texts[int(index)])
+            for time, index in (zip(events.time, events["text"], strict=True) if events else ())
+        ],
+    )
+
+
+@contextmanager
+def open_drive(
+    path: str | Path, wishes: BagChoice
+) -> Iterator[tuple[Bag, Choice, RunRecord | None]]:
+    """Chooses the robot and its topics. A mistake names the bag, and what was skipped in it."""
+    profile = load_profile(wishes.robot) if wishes.robot else None
+    made_for = load_policy(wishes.policy).robot if is_file(wishes.policy) else ""
+    with open_bag(path) as bag:
+        try:
+            run = read_run_record(bag, wishes.bag_namespace)
+            if run and profile in (None, run.profile):
+                profile, wishes = run.profile, _with_own_topics(wishes, run)
+            elif not profile and made_for in shipped_names(FOLDER, ".yaml"):
+                profile = load_profile(made_for)
+            yield bag, choose(bag.topics, wishes, profile), run
+        except UserError as error:
+            raise UserError(" ".join([f"{bag.path}: {error}", *bag.catalogue.notes])) from None
+
+
+def known_robot(path: Path, choice: Choice) -> Profile:
+    if not choice.profile:
+        raise UserError(
+            f"{path} does not say which robot it is from, and a critic needs that: give --robot "
+            f"one of {', '.join(shipped_names(FOLDER, '.yaml'))}, or a profile file."
+        )
+    return choice.profile
+
+
+def critic_steps(drive: Drive) -> tuple[Profile, Steps]:
+    """Refuses a drive that a critic cannot follow."""
+    profile = known_robot(drive.path, drive.choice)
+    if not (drive.steps and drive.steps.given["follows"].any()):
+        raise UserError(
+            f"{drive.path} has no stretch with commands or odometry, and with valid ranges at "
+            f"about the {profile.control_rate:g} Hz of '{profile.name}'; cbrl analyze shows each "
+            "topic's rate, and a profile's sensor_rate tells a lower one."
+        )
+    return profile, drive.steps
+
+
+def _with_own_topics(wishes: BagChoice, run: RunRecord) -> BagChoice:
+    """The run may have remapped them."""
+    profile = run.profile
+
+    def names(*own: str) -> str:
+        return ",".join(run.topics[name].name for name in own if name in run.topics)
+
+    return wishes.changed(
+        ranges=wishes.ranges or names(*profile.range_topics),
+        odom=wishes.odom or names(profile.odometry_topic),
+        commands=wishes.commands or names(profile.command_topic),
+    )
+
+
+def _own_readers(run: RunRecord, texts: list[str]) -> dict[Topic, Reader]:
+    def numbers(message: Any) -> list[float]:
+        return list(message.data.tolist())
+
+    def keep_text(message: Any) -> list[float]:
+        texts.append(message.data)
+        return [len(texts) - 1]
+
+    step_columns = (*Given._fields, *Signals._fields, *["range"] * run.profile.sensor_count)
+    readers = {
+        topics.CRITIC_STEP: Reader(step_columns, numbers),
+        topics.WANTED: Reader(Wanted._fields, numbers),
+        topics.EXECUTED: Reader(GuardStep._fields, numbers),
+        topics.GUARD_EVENTS: Reader(("text",), keep_text),
+    }
+    return {run.topics[name]: reader for name, reader in readers.items() if name in run.topics}

@@ -1,0 +1,70 @@
+"""What happened on a drive: how far it went, and when it came near something."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cbrl_ros.arrays import Flags, Floats
+from cbrl_ros.bags.series import Series
+
+SHORTEST_JUMP_M = 0.2
+JUMP_SPEEDUP = 5.0
+SLOW_MPS = 0.3
+SPELL_GAP_S = 0.5
+
+
+@dataclass(frozen=True)
+class NearMiss:
+    start_s: float
+    duration_s: float
+    nearest_at_s: float
+    nearest_m: float
+    sensor: str
+
+
+@dataclass(frozen=True)
+class Route:
+    time: Floats
+    points: Floats  # (rows, 2)
+    jumps: Flags  # (rows - 1,): the odometry was reset, or the robot was put elsewhere
+
+    @property
+    def length(self) -> float:
+        return float(np.hypot(*np.diff(self.points, axis=0).T)[~self.jumps].sum())
+
+
+def route_of(odometry: Series) -> Route:
+    """A jump is a long step that is much faster than those on both sides of it."""
+    valid = np.isfinite(odometry.values[:, :2]).all(axis=1)
+    time, points = odometry.time[valid], odometry.values[valid, :2]
+    if len(time) < 2:
+        return Route(time, points, np.zeros(0, bool))
+    steps, intervals = np.hypot(*np.diff(points, axis=0).T), np.diff(time)
+    speeds = steps / np.maximum(intervals, max(np.median(intervals), 1e-3))
+    around = np.pad(speeds, 2, mode="median")
+    beside = np.median([around[:-4], around[1:-3], around[3:-1], around[4:]], axis=0)
+    jumps = (steps > SHORTEST_JUMP_M) & (speeds > JUMP_SPEEDUP * np.maximum(beside, SLOW_MPS))
+    return Route(time, points, jumps)
+
+
+def near_misses(ranges: Sequence[Series], threshold: float) -> list[NearMiss]:
+    """The spells in which any sensor read less than `threshold`."""
+    names: list[str] = []
+    samples, gap = [np.empty((0, 3))], SPELL_GAP_S
+    for series in ranges:
+        rows, sensors = np.nonzero(series.values[:, 1:] < threshold)
+        near = [series.time[rows], series.values[rows, sensors + 1], sensors + len(names)]
+        samples.append(np.column_stack(near))
+        names += series.columns[1:]
+        if len(series) > 1:
+            gap = max(gap, 1.5 * float(np.median(np.diff(series.time))))
+    together = np.concatenate(samples)
+    together = together[np.argsort(together[:, 0], kind="stable")]
+    misses = []
+    for spell in np.split(together, np.flatnonzero(np.diff(together[:, 0]) > gap) + 1):
+        if len(spell):
+            start, end = spell[[0, -1], 0].tolist()
+            at, nearest, sensor = spell[spell[:, 1].argmin()].tolist()
+            misses.append(NearMiss(start, end - start, at, nearest, names[int(sensor)]))
+    return misses

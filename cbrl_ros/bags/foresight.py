@@ -1,0 +1,87 @@
+"""A critic's predictions on a recording, against the penalties that really followed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cbrl_ros.arrays import Flags, Floats
+from cbrl_ros.bags.series import Series
+from cbrl_ros.bags.steps import Steps
+from cbrl_ros.control.controllers import Driver
+from cbrl_ros.control.critic import Critic
+from cbrl_ros.control.outlook import SIGNALS
+from cbrl_ros.control.settings import LearnerSettings
+from cbrl_ros.learning.readout import discounted_returns
+from cbrl_ros.progress import progress_bar
+
+WHEELS = ("left", "right")
+CALM_S = 1.5  # no penalty for this long, before and after
+APPROACH_S = 0.5  # a penalty counts as a new one after this long without any
+LONGEST_LEAD_S = 3.0
+FALSE_WARNINGS = 0.1
+PROGRESS_STEPS = 500
+
+
+@dataclass(frozen=True)
+class Foresight:
+    """A warning is a value below all but the lowest tenth of the values in calm steps."""
+
+    signals: Series
+    followed: Floats  # for each step, the discounted reward that really came
+    warning_level: float | None
+    onsets: Floats  # when each penalty began
+    leads: Floats  # for how long the critic had been warning by then
+
+    @property
+    def summary(self) -> dict[str, float | int | None]:
+        value, judged = self.signals["value"], len(self.leads) > 0
+        varies = len(value) > 1 and value.std() > 0 and self.followed.std() > 0
+        return {
+            "correlation": float(np.corrcoef(value, self.followed)[0, 1]) if varies else None,
+            "penalties": len(self.onsets),
+            "warned_fraction": float((self.leads > 0).mean()) if judged else None,
+            "median_lead_s": float(np.median(self.leads)) if judged else None,
+        }
+
+
+def rerun(steps: Steps, critic: Critic, actor: Driver | None = None) -> Series:
+    """The critic's signals in each step, and the wheel speeds that the actor would have wanted."""
+    columns = SIGNALS + (WHEELS if actor else ())
+    rows = np.empty((len(steps), len(columns)))
+    with progress_bar("Running the critic", len(steps)) as advance:
+        for step, row in enumerate(rows):
+            given, ranges = steps[step]
+            critic.learning = bool(given.learning)
+            outlook = critic.observe(ranges[None], given.pose, given.executed)
+            row[: len(SIGNALS)] = [getattr(outlook, name)[0] for name in SIGNALS]
+            if actor:
+                row[len(SIGNALS) :] = actor.act(outlook, ranges[None])[0]
+            if step % PROGRESS_STEPS == PROGRESS_STEPS - 1:
+                advance(PROGRESS_STEPS)
+    return Series(columns, steps.given.time, rows)
+
+
+def judge(signals: Series, steps: Steps, settings: LearnerSettings, period: float) -> Foresight:
+    """`signals` has a row for each of the first `steps`."""
+    value, penalised = signals["value"], signals["penalty"] < 0
+    # A stop is known to the step after it.
+    stopped = np.append(steps.given["stopped"][1 : len(signals)], 0)
+    rewards = signals["reward"] - settings.stop_penalty * stopped
+    followed = discounted_returns(rewards, settings.discount)
+    calm_steps, approach = round(CALM_S / period), max(1, round(APPROACH_S / period))
+    calm = ~_any_within(penalised, calm_steps, calm_steps)
+    onsets = np.flatnonzero(penalised[1:] & ~_any_within(penalised, approach - 1, 0)[:-1]) + 1
+    if not calm.any():
+        return Foresight(signals, followed, None, signals.time[onsets], np.empty(0))
+    level = float(np.quantile(value[calm], FALSE_WARNINGS))
+    index = np.arange(len(value))
+    # A warning left over from the last penalty says nothing about the next.
+    last_quiet = np.maximum.accumulate(np.where((value < level) & ~penalised, -1, index))
+    leads = np.minimum((onsets - 1 - last_quiet[onsets - 1]) * period, LONGEST_LEAD_S)
+    return Foresight(signals, followed, level, signals.time[onsets], leads)
+
+
+def _any_within(flags: Flags, before: int, after: int) -> Flags:
+    counts = np.cumsum(np.pad(flags, (before + 1, after)))
+    within: Flags = counts[before + after + 1 :] > counts[: len(flags)]
+    return within

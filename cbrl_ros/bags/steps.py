@@ -1,0 +1,118 @@
+"""A recording as the control steps that a critic takes in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cbrl_ros.arrays import Floats
+from cbrl_ros.bags.readers import MOTION, POSE
+from cbrl_ros.bags.series import Series, Track
+from cbrl_ros.control.topics import Given, Signals
+from cbrl_ros.robot.kinematics import wheels_from_twist
+from cbrl_ros.robot.profile import Profile
+
+LATE_PERIODS = 2.5
+LOST_STEP_PERIODS = 1.8
+
+
+@dataclass(frozen=True)
+class Steps:
+    given: Series  # its columns are the fields of `Given`
+    ranges: Floats  # (steps, sensors)
+
+    def __len__(self) -> int:
+        return len(self.given)
+
+    def __getitem__(self, step: int) -> tuple[Given, Floats]:
+        return Given(*self.given.values[step].tolist()), self.ranges[step]
+
+    def learning(self, learning: bool) -> "Steps":
+        """The same steps, all to be learned from or none."""
+        values = self.given.values.copy()
+        values[:, Given._fields.index("learning")] = learning
+        return Steps(replace(self.given, values=values), self.ranges)
+
+
+def recorded_steps(records: Series, period: float) -> tuple[Steps, Series]:
+    """The steps that a critic took, and its signals in them, from its `CriticStep` records."""
+    ends = np.cumsum([len(Given._fields), len(Signals._fields)])
+    values, signals, ranges = np.split(records.values, ends, axis=1)
+    given = Series(Given._fields, records.time, values.copy())
+    # Where a record is missing, the next one does not follow the one before.
+    given["follows"][np.diff(given["stamp"], prepend=-np.inf) > LOST_STEP_PERIODS * period] = 0
+    return Steps(given, ranges), Series(Signals._fields, records.time, signals)
+
+
+def resample(
+    ranges: Sequence[Track], odometry: Series | None, commands: Series | None, profile: Profile
+) -> Steps:
+    """Steps at the profile's control rate, from the topics of any robot."""
+    pace = max(ranges, key=lambda track: len(track.series))
+    clock = _robot_clock(pace)
+    chosen = _once_a_period(clock, profile.period)
+    time = pace.series.time[chosen]
+    intervals = np.diff(clock[chosen], prepend=-np.inf)
+    follows = intervals < LATE_PERIODS * max(profile.period, profile.sensor_period)
+    readings = np.hstack([_readings_at(time, track.series) for track in ranges])
+    pose = np.zeros((len(time), len(POSE)))
+    if odometry:
+        pose = np.nan_to_num(odometry.values[_nearest(odometry.time, time), : len(POSE)])
+    # Without commands, the odometry tells what the wheels did.
+    source, timeout = (commands, profile.command_timeout) if commands else (odometry, 0.0)
+    motion = _mean_motion(source, time, timeout) if source else np.full((len(time), 2), np.nan)
+    wheels = wheels_from_twist(motion[:, 0], motion[:, 1], profile.wheel_separation)
+    # A driver cuts a command that is faster than its wheels.
+    wheels = np.clip(wheels, -profile.max_wheel_speed, profile.max_wheel_speed)
+    follows &= np.isfinite(wheels).all(axis=1) & np.isfinite(readings).all(axis=1)
+    left, right = np.nan_to_num(wheels).T
+    elapsed, never = np.arange(len(time)), np.zeros(len(time))
+    stamps = clock[chosen] + profile.period
+    columns = [stamps, elapsed, never, follows, left, right, never, never, *pose.T]
+    return Steps(Series(Given._fields, time, np.column_stack(columns)), readings)
+
+
+def _robot_clock(track: Track) -> Floats:
+    """By the stamps where they are sound, since a simulator need not keep to the wall clock."""
+    by_stamp, by_arrival = np.diff(track.stamps), np.diff(track.series.time)
+    sound = by_stamp > 0
+    if len(sound) and sound.mean() > 0.9:
+        by_arrival = np.where(sound, by_stamp, by_arrival)
+    return np.concatenate([[0.0], np.cumsum(by_arrival)])
+
+
+def _once_a_period(clock: Floats, period: float) -> list[int]:
+    """The readings nearest to the ticks of a control loop, or all if they are no faster."""
+    half_interval = float(np.median(np.diff(clock))) / 2 if len(clock) > 1 else 0.0
+    chosen, due = [], 0.0
+    for index, now in enumerate(clock.tolist()):
+        if now >= due - half_interval:
+            chosen.append(index)
+            due = max(due, now - half_interval) + period
+    return chosen
+
+
+def _nearest(times: Floats, wanted: Floats) -> np.ndarray:
+    return np.searchsorted((times[:-1] + times[1:]) / 2, wanted)
+
+
+def _readings_at(time: Floats, series: Series) -> Floats:
+    """NaN where the sensor was silent."""
+    rows = _nearest(series.time, time)
+    usual = np.median(np.diff(series.time)) if len(series) > 1 else 0.0
+    fresh = np.abs(series.time[rows] - time) <= LATE_PERIODS * usual
+    return np.where(fresh[:, None], series.values[rows, 1:], np.nan)
+
+
+def _mean_motion(series: Series, time: Floats, timeout: float) -> Floats:
+    """Over the interval before each time. A command holds until the next, or until `timeout`."""
+    motion = np.nan_to_num(series.values[:, -len(MOTION) :], posinf=0, neginf=0)
+    lasts = np.diff(series.time, append=np.inf).clip(max=timeout or np.inf)
+    totals = np.vstack([[0, 0], np.cumsum(motion[:-1] * lasts[:-1, None], axis=0)])
+    latest = np.searchsorted(series.time, time, "right") - 1
+    elapsed = np.minimum(time - series.time[latest], lasts[latest])
+    covered = np.where(
+        latest[:, None] < 0, np.nan, totals[latest] + motion[latest] * elapsed[:, None]
+    )
+    intervals = np.diff(time, prepend=np.nan)[:, None]
+    return np.diff(covered, axis=0, prepend=np.nan) / np.where(intervals > 0, intervals, np.nan)

@@ -1,0 +1,64 @@
+"""A bag played into the live critic and actor.
+
+Three things keep it from any robot: there is no guard, which alone publishes commands; the nodes
+have a namespace of their own, where no robot's guard hears the actor; and they keep to loopback.
+"""
+
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+
+from cbrl_ros.bags.drive import critic_steps, read_drive
+from cbrl_ros.bags.replay import as_recorded
+from cbrl_ros.bags.settings import BagChoice, Playback
+from cbrl_ros.control.controllers import make_critic
+from cbrl_ros.control.settings import LearnerSettings
+from cbrl_ros.errors import UserError
+from cbrl_ros.files import write_yaml
+from cbrl_ros.nodes.isolation import isolated, own_namespace
+from cbrl_ros.nodes.settings import Hosting
+from cbrl_ros.nodes.systems import viewers
+from cbrl_ros.nodes.table import Process, System
+from cbrl_ros.results import claim_folder, write_settings
+from cbrl_ros.settings import Settings
+
+STEPS_TOPIC = "player/step"
+PROFILE_FILE = "robot.yaml"
+
+
+def replay_system(bag: str, out: str | Path | None, settings: Iterable[Settings]) -> System:
+    import_module("rclpy")  # its absence is told before anything else
+    given = {type(group): group for group in settings}
+    choice, playback, hosting = (
+        group.model_validate(given.get(group, {})) for group in (BagChoice, Playback, Hosting)
+    )
+    if not bag:
+        raise UserError("Say which bag to play: give bag:=FOLDER.")
+    namespace = own_namespace(hosting.namespace, "replay") + "/replay" * bool(hosting.namespace)
+    processes = [Process(["critic", "actor", "player"]), *viewers(hosting, "drive.rviz", "view")]
+    drive = read_drive(bag, choice)
+    profile, steps = critic_steps(drive)
+    run = drive.run if as_recorded(drive.run, profile, choice.policy) else None
+    learner = (
+        run.learner if run else make_critic(choice.policy, profile, LearnerSettings(), [0]).settings
+    )
+    folder = claim_folder(out, "replay")
+    write_settings(folder, learner)
+    write_yaml(folder / PROFILE_FILE, profile.model_dump(mode="json", exclude_unset=True))
+    robot = {"robot": str(folder / PROFILE_FILE)}
+    learners = {
+        **robot,
+        **learner.model_dump(),
+        "policy": run.starting_policy(folder) if run else choice.policy,
+        "seed": run.settings["seed"] if run else 0,
+    }
+    parameters = {
+        "**": {"lockstep": True, "steps_topic": STEPS_TOPIC, "out": str(folder)},
+        "critic": learners,
+        "actor": learners,
+        "view": robot,
+        "player": {"bag": bag, **choice.model_dump(), **playback.model_dump()},
+    }
+    announcement = f"Playing {len(steps)} steps of {profile.name}, topics under /{namespace}"
+    system = System(processes, parameters, namespace, folder=folder, announcement=announcement)
+    return isolated(system)
