@@ -6,7 +6,15 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
+from launch.actions import (
+    DeclareLaunchArgument,
+    ExecuteProcess,
+    GroupAction,
+    IncludeLaunchDescription,
+    OpaqueFunction,
+    SetEnvironmentVariable,
+    Shutdown,
+)
 from launch.launch_context import LaunchContext
 from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
@@ -14,7 +22,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from cbrl_ros.errors import UserError
 from cbrl_ros.nodes.runner import ENDING_S
-from cbrl_ros.nodes.table import NO_ORPHAN, Process, System
+from cbrl_ros.nodes.table import NO_ORPHAN, Include, Process, System
 from cbrl_ros.settings import Settings, read_settings_file, split_settings
 
 Build = Callable[[Mapping[str, str], list[Settings]], System]
@@ -67,7 +75,22 @@ def launch_description(
 
 def _actions(system: System) -> list[Any]:
     print(system.announcement, flush=True)
-    return [_action(process, system) for process in system.processes]
+    return [
+        _included(process, process.include, system) if process.include else _action(process, system)
+        for process in system.processes
+    ]
+
+
+def _included(process: Process, include: Include, system: System) -> GroupAction:
+    environment = {**system.environment, **process.environment}
+    return GroupAction(
+        [
+            *(SetEnvironmentVariable(name, value) for name, value in environment.items()),
+            IncludeLaunchDescription(str(include.file), launch_arguments=include.arguments.items()),
+        ],
+        # Without exec, signals would end the shell and leave its child running.
+        launch_configurations={"launch-prefix": " ".join(["exec", *NO_ORPHAN])},
+    )
 
 
 def _action(process: Process, system: System) -> ExecuteProcess:

@@ -100,6 +100,15 @@ class Simulation(Settings):
     )
 
 
+class GazeboSettings(Settings):
+    headless: bool = setting(False, "Open no Gazebo window, even where there is a display.")
+    gazebo_waits: bool = setting(
+        True,
+        "Gazebo waits for each command, so a busy computer changes no result. With "
+        "ros_gz_bridge it never does.",
+    )
+
+
 class Deployment(Settings):
     use_sim_time: bool = setting(False, "Take the time from /clock, as for a simulated robot.")
 
@@ -122,5 +131,5 @@ class OpenSchedule(Schedule):
 # One parameter file may serve all nodes, so each lets these pass even if it does not use them.
 SHARED = (RobotChoice, Wiring, Pace, Saving, Safety, Schedule, LearnerSettings, GuardSettings)
 _LEARNER = (LearnerSettings, GuardSettings, Saving, Recording)
-SIMULATED_GROUPS = (RobotChoice, Schedule, Simulation, Pace, Hosting, *_LEARNER)
+SIMULATED_GROUPS = (RobotChoice, Schedule, Simulation, GazeboSettings, Pace, Hosting, *_LEARNER)
 ROBOT_GROUPS = (RobotChoice, OpenSchedule, Safety, Deployment, Hosting, *_LEARNER)

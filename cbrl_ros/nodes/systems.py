@@ -17,6 +17,7 @@ from cbrl_ros.nodes.isolation import checked_namespace, isolated, own_namespace
 from cbrl_ros.nodes.message_types import message_class
 from cbrl_ros.nodes.settings import (
     Deployment,
+    GazeboSettings,
     Hosting,
     Pace,
     RobotChoice,
@@ -36,21 +37,22 @@ Group = TypeVar("Group", bound=Settings)
 
 def simulated_system(world: str, out: str | Path | None, settings: Iterable[Settings]) -> System:
     """A robot that learns in a simulator, in lockstep. Every input is checked before it starts."""
+    from cbrl_ros.nodes.gazebo_system import FALLBACK, choose_gazebo, with_gazebo
     from cbrl_ros.sim.floor import Floor
-    from cbrl_ros.sim.sdf import load_world
+    from cbrl_ros.sim.sdf import load_scene
 
     run = _Run(settings)
     simulation, hosting = run[Simulation], run[Hosting]
     namespace = own_namespace(hosting.namespace, "sim")
-    loaded = load_world(world)
-    Floor(loaded, run.profile.radius)
-    simulator, sim_node, sim_processes = "builtin", "sim", []
-    if simulation.sim == "gazebo":
-        raise UserError("Gazebo is not installed.")
+    scene = load_scene(world)
+    loaded = scene.world
+    start = Floor(loaded, run.profile.radius).start_pose(run[RobotChoice].seed)
+    gazebo = choose_gazebo(simulation.sim)
+    simulator, sim_node = ("gazebo", "gazebo_sim") if gazebo else ("builtin", "sim")
     listeners = ["scorer", "recorder"] if run[Recording].record else ["scorer"]
     nodes = ["guard", "critic", "actor", sim_node, *listeners]
     groups = [[node] for node in nodes] if simulation.separate_processes else [nodes]
-    processes = [*(Process(g, ends_last=g == ["recorder"]) for g in groups), *sim_processes]
+    processes = [Process(g, ends_last=g == ["recorder"]) for g in groups]
     processes += viewers(hosting, "drive.rviz", "view", frame="world")
     folder = run.claim(out, "run")
     parameters = run.parameters(folder) | {
@@ -64,10 +66,14 @@ def simulated_system(world: str, out: str | Path | None, settings: Iterable[Sett
     }
     skipped = "".join(f"\nLeft out of the world: {part}" for part in loaded.unused)
     announcement = f"{run.profile.name} in {loaded.name} ({simulator}), topics under /{namespace}"
+    if simulation.sim == "auto" and not gazebo:
+        announcement = f"{FALLBACK}\n{announcement}"
     system = System(
         processes, {"**": parameters}, namespace, folder=folder, announcement=announcement + skipped
     )
     profile = run.profile
+    if gazebo:
+        system = with_gazebo(system, gazebo, run[GazeboSettings], scene, profile, start)
     robot_topics = (*profile.range_topics, profile.odometry_topic, profile.command_topic)
     return isolated(system, robot_topics, simulation.localhost_only)
 

@@ -13,6 +13,8 @@ NODES = {
     "guard": "cbrl_ros.nodes.guard:GuardNode",
     "watchdog": "cbrl_ros.nodes.watchdog:WatchdogNode",
     "sim": "cbrl_ros.nodes.simulator:BuiltinSimNode",
+    "gazebo_sim": "cbrl_ros.nodes.gazebo_sim:GazeboSimNode",
+    "bridge": "cbrl_ros.nodes.gazebo_bridge:GazeboBridgeNode",
     "scorer": "cbrl_ros.nodes.scorer:ScorerNode",
     "recorder": "cbrl_ros.nodes.recorder:RecorderNode",
     "player": "cbrl_ros.nodes.player:PlayerNode",
@@ -21,6 +23,14 @@ NODES = {
 HOST = (sys.executable, "-m", "cbrl_ros.nodes.host")
 # A process is told to end even if whatever started it is killed outright.
 NO_ORPHAN = ("setpriv", "--pdeathsig", "TERM")
+
+
+@dataclass(frozen=True)
+class Include:
+    """Another package's launch file, which starts one process through a shell."""
+
+    file: Path
+    arguments: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -37,6 +47,7 @@ class Process:
     takes_ros_arguments: bool = True
     optional: bool = False
     ends_last: bool = False  # after all others have ended, as a recorder must
+    include: Include | None = None  # what ros2 launch uses in place of `command`
 
     @property
     def name(self) -> str:

@@ -149,7 +149,7 @@ class _Survey:
 
 def _shape_of(part: Element) -> Element:
     shapes = part.findall("geometry/*")
-    if len(shapes) != 1:
+    if len(shapes) != 1 and {shape.tag for shape in shapes} != {"polyline"}:
         raise mistake(part, f"a <{part.tag}> needs a <geometry> with one shape in it.")
     return shapes[0]
 

@@ -42,11 +42,11 @@ class Bindings:
         """The class of a message such as 'LaserScan'."""
         return getattr(import_module(f"{self.messages}.{name.lower()}_pb2"), name)
 
-    def node(self, partition: str) -> Any:
+    def node(self, partition: str | None) -> Any:
         os.environ["GZ_IP"] = "127.0.0.1"
         transport = import_module(self.transport)
         options = transport.NodeOptions()
-        options.partition = partition
+        options.partition = partition or options.partition
         return transport.Node(options)
 
 
@@ -81,6 +81,13 @@ def require_gazebo() -> Installation:
     installation = find_gazebo()
     if installation is None:
         raise UserError(f"Gazebo (Harmonic or later) is not installed. {INSTALL_HINT}")
+    return installation
+
+
+def require_bindings() -> Installation:
+    installation = require_gazebo()
+    if not installation.bindings.are_installed:
+        raise UserError("This needs Gazebo's Python bindings; 'make setup-gazebo' installs them.")
     return installation
 
 

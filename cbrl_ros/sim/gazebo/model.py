@@ -181,9 +181,9 @@ def _looks(profile: Profile) -> str:
     parts = [
         _visual("chassis", _cylinder(0.62 * radius, 18 * unit), "0.1 0.1 0.1", z=13 * unit),
         _visual("shell", _cylinder(radius, 26 * unit), "0.93 0.93 0.9", z=33 * unit),
-        _visual("band", _cylinder(1.004 * radius, 12 * unit), "0.1 0.11 0.13", z=31 * unit),
-        _visual("lid", _cylinder(0.9 * radius, 6 * unit), "0.95 0.4 0.05", z=49 * unit),
-        _visual("turret", _cylinder(0.42 * radius, 8 * unit), "0.15 0.16 0.2", z=56 * unit),
+        _visual("band", _cylinder(1.004 * radius, 12 * unit), "0.02 0.02 0.03", z=31 * unit),
+        _visual("lid", _cylinder(0.9 * radius, 6 * unit), "0.95 0.22 0.01", z=49 * unit),
+        _visual("turret", _cylinder(0.42 * radius, 8 * unit), "0.04 0.05 0.07", z=56 * unit),
         _visual("lamp", _sphere(6 * unit), "0.2 0.9 1", x=0.68 * radius, z=52 * unit),
     ]
     for index, bearing in enumerate(profile.bearings):

@@ -22,7 +22,6 @@ NO_READINGS = (
 class Readings:
     stamp_ns: int
     true_ranges: Floats  # from the rim, with no noise; inf past the sensors' reach
-    ranges: Floats  # as the built-in simulator's `sense` gives them
     odometry: Floats
     pose: Floats
     touching: bool  # at any moment since the set before
@@ -52,11 +51,14 @@ class Gatherer:
             del self._waiting[stamp]
         return self._readings(stamp_ns, parts) if is_complete else None
 
+    def sense(self, readings: Readings) -> Floats:
+        """The ranges, with the noise and the reach that the built-in simulator gives them."""
+        noisy = readings.true_ranges + self._profile.range_noise * next(self._noise)[0]
+        return np.clip(noisy, 0, self._profile.sensor_reach)
+
     def _readings(self, stamp_ns: int, parts: dict[str, Any]) -> Readings:
-        profile = self._profile
-        true_ranges = np.min([parts[topic] for topic in self._sensors], axis=1) - setback(profile)
-        noisy = true_ranges + profile.range_noise * next(self._noise)[0]
-        ranges = np.clip(noisy, 0, profile.sensor_reach)
+        true_ranges = np.array([min(parts[topic]) for topic in self._sensors])
+        true_ranges -= setback(self._profile)
         touching, self._touched = self._touched, False
         odometry, pose = np.array(parts[ODOMETRY]), np.array(parts[TRUE_POSE])
-        return Readings(stamp_ns, true_ranges, ranges, odometry, pose, touching)
+        return Readings(stamp_ns, true_ranges, odometry, pose, touching)

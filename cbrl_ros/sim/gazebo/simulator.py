@@ -19,11 +19,14 @@ from cbrl_ros.robot.kinematics import limit_wheels, twist_from_wheels
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.floor import Floor
 from cbrl_ros.sim.gazebo import model
-from cbrl_ros.sim.gazebo.installation import require_gazebo
+from cbrl_ros.sim.gazebo.installation import require_bindings
 from cbrl_ros.sim.gazebo.readings import NO_READINGS, PATIENCE_S, Gatherer, Readings
 from cbrl_ros.sim.gazebo.stage import set_stage
 from cbrl_ros.sim.gazebo.world import WORLD
 from cbrl_ros.sim.sdf import Scene
+
+# However the process that started Gazebo ends, Gazebo ends with it.
+TIED_TO_PARENT = ("setpriv", "--pdeathsig", "KILL")
 
 
 class GazeboSimulator:
@@ -36,9 +39,7 @@ class GazeboSimulator:
         self.floor = Floor(scene.world, profile.radius)
         self._scene = scene
         self._start = self.floor.start_pose(seed) if start is None else start
-        self._gazebo = require_gazebo()
-        if not self._gazebo.bindings.are_installed:
-            raise UserError("This needs Gazebo's Python bindings; 'make gazebo' installs them.")
+        self._gazebo = require_bindings()
         self._message = self._gazebo.bindings.message
         self._gatherer = Gatherer(profile, seed)
         self._arrivals: SimpleQueue[Readings] = SimpleQueue()
@@ -51,7 +52,7 @@ class GazeboSimulator:
                 real_time_factor=0,
                 lockstep=True,
             )
-            command = self.stage.command(self.stage.server_arguments)
+            command = [*TIED_TO_PARENT, *self.stage.command(self.stage.server_arguments)]
             self._server = stack.enter_context(
                 subprocess.Popen(command, env=os.environ | self.stage.environment)
             )
@@ -84,7 +85,7 @@ class GazeboSimulator:
         return self._readings.true_ranges[None]
 
     def sense(self) -> Floats:
-        return self._readings.ranges[None]
+        return self._gatherer.sense(self._readings)[None]
 
     def step(self, wheels: Floats) -> None:
         """Drives at wheel speeds (1, 2) for one control period."""

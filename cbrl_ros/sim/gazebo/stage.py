@@ -14,8 +14,6 @@ from cbrl_ros.sim.gazebo.world import prepare_world
 from cbrl_ros.sim.sdf import Scene
 
 WORLD_FILE, BRIDGE_FILE, WINDOW_FILE = "world.sdf", "bridge.yaml", "window.config"
-# However the process that started Gazebo ends, Gazebo ends with it.
-TIED_TO_PARENT = ("setpriv", "--pdeathsig", "KILL")
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class Stage:
 
     def command(self, arguments: list[str]) -> list[str]:
         version = ["--force-version", str(self.gazebo.version)]
-        return [*TIED_TO_PARENT, self.gazebo.command, "sim", *arguments, *version]
+        return [self.gazebo.command, "sim", *arguments, *version]
 
 
 def set_stage(

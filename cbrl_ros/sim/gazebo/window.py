@@ -18,8 +18,8 @@ UNSEEN_PLUGINS = (
 def window_layout(scene: Scene) -> str:
     low, high = scene.world.bounds
     x, y = (low + high) / 2
-    distance = 0.72 * math.dist(low, high)
-    back, up = 1.15 * distance * math.cos(PITCH), scene.floor_height + distance * math.sin(PITCH)
+    distance = 1.15 * math.dist(low, high)
+    back, up = 1.08 * distance * math.cos(PITCH), scene.floor_height + distance * math.sin(PITCH)
     camera = f"{x - back * math.cos(YAW)} {y - back * math.sin(YAW)} {up} 0 {PITCH} {YAW}"
     unseen = "".join(_floating(name, 5, 5) for name in UNSEEN_PLUGINS)
     buttons = "<play_pause>true</play_pause><step>true</step><use_event>true</use_event>"
@@ -34,6 +34,7 @@ def window_layout(scene: Scene) -> str:
   </gz-gui>
   <engine>ogre2</engine>
   <scene>scene</scene>
+  <horizontal_fov>60</horizontal_fov>
   <camera_pose>{camera}</camera_pose>
 </plugin>{unseen}
 {_floating("WorldControl", 170, 72, "left", buttons)}

@@ -12,7 +12,8 @@ from typing import Any
 
 # A reading can be lost, as the first ones are. The world then moves on, with the wheels stopped.
 PATIENCE_S = 5.0
-PATIENCE_AT_START_S = 0.25
+PATIENCE_AT_START_S = 0.2
+LOOK_S = 0.1
 MAX_CATCH_UP_S = 0.2
 PAUSED_STEP_S = 0.01  # or a paused Gazebo spins
 
@@ -28,7 +29,8 @@ class Pacer:
         self._due = time.monotonic()
         self._node = import_module(sdf.get_string("transport")).Node()
         self._wheels = self._node.advertise(sdf.get_string("wheels_topic"), self._twist)
-        self._node.subscribe(self._twist, sdf.get_string("drive_topic"), self._receive)
+        self._drive_topic = sdf.get_string("drive_topic")
+        self._node.subscribe(self._twist, self._drive_topic, self._receive)
 
     def pre_update(self, info: Any, components: Any) -> None:
         if info.paused:
@@ -53,9 +55,15 @@ class Pacer:
             stamp = self._answer.header.stamp if self._answer else None
             return stamp is not None and stamp.sec * 1000 + round(stamp.nsec / 1e6) == stamp_ms
 
-        with self._arrival:
-            answered = self._arrival.wait_for(is_answered, self._patience)
-            return self._answer if answered else self._twist()
+        deadline = time.monotonic() + self._patience
+        while True:
+            with self._arrival:
+                if self._arrival.wait_for(is_answered, LOOK_S):
+                    return self._answer
+            # Gazebo cannot end while it is held, so it is let go once the bridge has left.
+            publishers, _ = self._node.topic_info(self._drive_topic)
+            if not publishers or time.monotonic() > deadline:
+                return self._twist()
 
     def _keep_time(self, step_s: float) -> None:
         now = time.monotonic()
