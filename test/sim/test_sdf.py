@@ -131,6 +131,7 @@ def test_a_merged_include_stands_where_a_plain_one_does(read):
     ("content", "named"),
     [
         (model(link("<mesh><uri>sofa.dae</uri></mesh>"), name="sofa"), "sofa::link::part (<mesh>"),
+        (model(link("<polyline/><polyline/>")), "(<polyline> is not"),
         (model(link(box(), part="visual"), name="ghost"), "ghost::link (a visual with no coll"),
         (model(link("<plane><normal>1 0 0</normal></plane>")), "not a level floor"),
         ("<include><uri>https://example.invalid/Chair</uri></include>", "Chair (a model that"),
