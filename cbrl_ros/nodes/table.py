@@ -18,6 +18,8 @@ NODES = {
     "scorer": "cbrl_ros.nodes.scorer:ScorerNode",
     "recorder": "cbrl_ros.nodes.recorder:RecorderNode",
     "player": "cbrl_ros.nodes.player:PlayerNode",
+    "goal_sim": "cbrl_ros.nodes.goal_sim:GoalSimNode",
+    "goal_agent": "cbrl_ros.nodes.goal_agent:GoalAgentNode",
     "view": "cbrl_ros.nodes.view:ViewNode",
 }
 HOST = (sys.executable, "-m", "cbrl_ros.nodes.host")

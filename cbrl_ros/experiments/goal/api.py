@@ -10,8 +10,8 @@ from uuid import uuid4
 from cbrl_ros.errors import UserError
 from cbrl_ros.experiments.goal.results import write_goal_results
 from cbrl_ros.experiments.goal.runs import Job, LayerMaker, Run
-from cbrl_ros.experiments.goal.settings import GoalSettings, SweptSettings, with_preset
-from cbrl_ros.experiments.goal.sweep import check_size, sweep
+from cbrl_ros.experiments.goal.settings import GoalSettings, SweptSettings, check_size, with_preset
+from cbrl_ros.experiments.goal.sweep import sweep
 from cbrl_ros.experiments.resuming import resumable_folder
 from cbrl_ros.learning.td3.layers import standard_layer
 from cbrl_ros.learning.td3.networks import Network
@@ -56,9 +56,8 @@ def plan(task: GoalSettings, swept: SweptSettings, seeds: Iterable[int]) -> Job:
         raise UserError(
             f"That is over {MAX_TESTS_IN_ALL:,} tests in all; raise test_every or split the sweep."
         )
-    job = Job.of(task, learner, [(seed, g) for g in radii or [learner.g] for seed in seeds])
-    check_size(job)
-    return job
+    check_size(task, learner)
+    return Job.of(task, learner, [(seed, g) for g in radii or [learner.g] for seed in seeds])
 
 
 def train_into(

@@ -40,7 +40,7 @@ def describe(job: Job, runs: Sequence[Run]) -> list[str]:
 def write_goal_results(
     folder: Path, job: Job, runs: Sequence[Run], goals: Goals | None = None
 ) -> None:
-    """`goals` gives the goal at each test, if it was moved by hand."""
+    """`goals` gives the goal at each of the tests that kept paths, if it was moved by hand."""
     groups = by_g(runs)
     radii = {"g": list(groups)} if len(groups) > 1 else {}
     write_yaml(folder / SETTINGS, job.task.model_dump() | job.learner.model_dump() | radii)
@@ -100,7 +100,7 @@ def _page(job: Job, runs: Sequence[Run], goals: Goals) -> Page:
         if index in picks:
             page.heading(_label(job, g))
             _add_curves(page, job, group)
-            _add_paths(page, group[0], {step: goals[step] for step in job.paths_at})
+            _add_paths(page, group[0], goals)
     return page
 
 

@@ -12,6 +12,7 @@ from cbrl_ros.sim.goal_task import CENTRE_GOAL, FIRST_GOAL, SECOND_GOAL
 
 RELEARNING_STEPS = 30_000
 MAX_TESTS = 10_000
+MAX_AGENT_BYTES = 4e9
 PAPER_MLP = {"actor_rate": 3e-5, "critic_rate": 3e-5}
 TUNED: dict[str, Any] = {"g": 3.5, "actor_rate": 1e-3, "critic_rate": 1e-3}
 TUNED_STEPS = 10_000
@@ -97,3 +98,20 @@ def with_preset(task: GoalSettings, learner: Td3Settings) -> tuple[GoalSettings,
     if "steps" not in task.model_fields_set:
         task = task.changed(steps=task.change_at + RELEARNING_STEPS if task.change_at else steps)
     return task, Td3Settings.checked(values | learner.model_dump(exclude_unset=True))
+
+
+def agent_bytes(settings: Td3Settings, steps: int) -> int:
+    """Roughly the memory that one agent takes in training."""
+    units, width, depth = settings.actor_units, settings.critic_units, settings.critic_layers
+    stored = min(settings.buffer_size, steps) + settings.batch_size
+    records = stored * 2 * (units * settings.has_readout + 8)
+    critics = 10 * depth * width * (width + settings.batch_size)
+    return 4 * (units * max(units, 4 * settings.batch_size) + records + critics)
+
+
+def check_size(task: GoalSettings, learner: Td3Settings) -> None:
+    if (size := agent_bytes(learner, task.steps)) > MAX_AGENT_BYTES:
+        raise UserError(
+            f"One agent would need {size / 1e9:.0f} GB, and the limit is "
+            f"{MAX_AGENT_BYTES / 1e9:.0f}; lower buffer_size, batch_size or the networks' sizes."
+        )

@@ -9,36 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from cbrl_ros.errors import UserError
 from cbrl_ros.experiments.goal.runs import Job, Run
+from cbrl_ros.experiments.goal.settings import agent_bytes
 from cbrl_ros.experiments.goal.training import train_block
 from cbrl_ros.experiments.resuming import fingerprint
 from cbrl_ros.experiments.workers import local_cores, on_cluster, on_this_machine
 from cbrl_ros.files import write_atomically
-from cbrl_ros.learning.td3.settings import Td3Settings
 from cbrl_ros.progress import progress_bar
 
 # On the CPU a block is quickest when it fits the cache; a GPU wants much more at once.
 BLOCK_BYTES = {"cpu": 20e6, "cuda": 1e9}
-MAX_AGENT_BYTES = 4e9
 MAX_BLOCK = 1000
-
-
-def agent_bytes(settings: Td3Settings, steps: int) -> int:
-    """Roughly the memory that one agent takes in training."""
-    units, width, depth = settings.actor_units, settings.critic_units, settings.critic_layers
-    stored = min(settings.buffer_size, steps) + settings.batch_size
-    records = stored * 2 * (units * settings.has_readout + 8)
-    critics = 10 * depth * width * (width + settings.batch_size)
-    return 4 * (units * max(units, 4 * settings.batch_size) + records + critics)
-
-
-def check_size(job: Job) -> None:
-    if (size := agent_bytes(job.learner, job.task.steps)) > MAX_AGENT_BYTES:
-        raise UserError(
-            f"One agent would need {size / 1e9:.0f} GB, and the limit is "
-            f"{MAX_AGENT_BYTES / 1e9:.0f}; lower buffer_size, batch_size or the networks' sizes."
-        )
 
 
 def sweep(

@@ -32,7 +32,7 @@ def train_block(job: Job, advance: Advance) -> list[Run]:
                     action = learner.act()
                     learner.learn(action, *task.step(action))
                 advance(stretch * len(job.agents))
-            record.test(np.array(job.task.goal_at(test)))
+            record.test(np.array(job.task.goal_at(test)), with_paths=test in job.paths_at)
         return record.runs()
 
 
@@ -51,13 +51,13 @@ class Record:
         self._job, self._learner = job, learner
         self._has_readout = job.learner.has_readout and job.network is None
         self._shown = [row for row, seed in enumerate(learner.seeds) if seed == job.shown]
-        self._tests: list[int] = []
+        self.tests: list[int] = []
         self._measures: dict[str, list[Any]] = defaultdict(list)
         self._paths: dict[str, list[Floats]] = defaultdict(list)
         if job.task.lyapunov:
             self._reservoir_exponent = reservoir_exponent(learner.layer, len(job.agents))
 
-    def test(self, goal: Floats) -> Episodes:
+    def test(self, goal: Floats, with_paths: bool) -> None:
         learner, agents = self._learner, len(self._job.agents)
         episodes = run_test(learner.policy(len(TEST_STARTS)), agents, goal)
         paths = {"paths": episodes.paths}
@@ -75,19 +75,18 @@ class Record:
         if learner.settings.actor == "mlp-noise":
             noisy = self._test_with_noise(goal)
             measures["noisy_steps"], paths["noisy_paths"] = noisy.steps.mean(axis=1), noisy.paths
-        self._tests.append(learner.steps)
+        self.tests.append(learner.steps)
         for name, values in measures.items():
             self._measures[name].append(values)
-        for name in paths if learner.steps in self._job.paths_at else ():
+        for name in paths if with_paths else ():
             self._paths[name].append(paths[name][self._shown])
-        return episodes
 
     def runs(self) -> list[Run]:
         arrays = {name: np.stack(values, axis=1) for name, values in self._measures.items()}
         if self._has_readout:
             arrays["readout"] = self._learner.readout()[..., : self._learner.layer.size]
         runs = [
-            Run(seed, g, np.array(self._tests), **{k: v[row] for k, v in arrays.items()})
+            Run(seed, g, np.array(self.tests), **{k: v[row] for k, v in arrays.items()})
             for row, (seed, g) in enumerate(self._job.agents)
         ]
         for place, row in enumerate(self._shown):

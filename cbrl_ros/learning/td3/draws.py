@@ -21,7 +21,6 @@ class Purpose(IntEnum):
     RANDOM_LAYER = auto()
     ACTION_NOISE = auto()
     TARGET_NOISE = auto()
-    BATCH = auto()
     TEST_NOISE = auto()
 
 

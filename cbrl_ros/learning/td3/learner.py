@@ -21,6 +21,11 @@ from cbrl_ros.learning.td3.update import Update
 STATE_VERSION = 1
 
 
+def check_device(settings: Td3Settings) -> None:
+    if settings.device == "cuda" and not torch.cuda.is_available():
+        raise UserError("device is cuda, but torch finds no CUDA device; use device cpu.")
+
+
 class Learner:
     """Call `start` once, then `act` and `learn` in turn.
 
@@ -38,8 +43,7 @@ class Learner:
         layer: Layer | None = None,
         actor: Network | None = None,
     ) -> None:
-        if settings.device == "cuda" and not torch.cuda.is_available():
-            raise UserError("device is cuda, but torch finds no CUDA device; use device cpu.")
+        check_device(settings)
         self.settings, self.seeds = settings, list(seeds)
         self._observation_size = observation_size
         self.layer = layer or standard_layer(settings, self.seeds, observation_size)
@@ -49,7 +53,7 @@ class Learner:
         elif actor is None:
             actor = Perceptron([inputs, settings.actor_units, action_size])
         seen = inputs if settings.critic_input == "reservoir" else observation_size
-        self.replay = Replay(settings, self.seeds, inputs + 1, action_size)
+        self.replay = Replay(settings, len(self.seeds), inputs + 1, action_size)
         self.update = Update(settings, self.seeds, actor, self.replay, seen + 1)
         self._policy = self._policy_on(self.update.actor.weights, episodes=1)
         self._features = self._policy.features[:, 0]

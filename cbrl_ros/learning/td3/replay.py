@@ -1,15 +1,15 @@
 """The replay buffers of a population, and the batch that an update reads."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from cbrl_ros.learning.td3.draws import Draws, Purpose
 from cbrl_ros.learning.td3.kernels import store_in_slot
 from cbrl_ros.learning.td3.settings import Td3Settings
+
+GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,10 @@ class Replay:
     """A ring of records for each agent. Fill the parts of `pending`, then call `add`."""
 
     def __init__(
-        self, settings: Td3Settings, seeds: Sequence[int], feature_size: int, action_size: int
+        self, settings: Td3Settings, agents: int, feature_size: int, action_size: int
     ) -> None:
         self._widths = [action_size, feature_size, 1, 1, feature_size]
-        agents, width = len(seeds), sum(self._widths)
+        width = sum(self._widths)
         self._pending = torch.zeros(agents, 1, width)
         self.pending = [part.numpy() for part in self._pending[:, 0].split(self._widths, dim=1)]
         # Left empty, so that a large buffer takes memory only as it fills.
@@ -45,7 +45,7 @@ class Replay:
         self._newest = self._pending.to(settings.device)
         self.newest = self._views(self._newest)
         self._store = store_in_slot(self.records, 1, self._newest)
-        self._choices = Draws(seeds, Purpose.BATCH, (settings.batch_size,))
+        self._places = np.arange(settings.batch_size)
         self._first_rows = np.arange(agents)[:, None] * settings.buffer_size
 
     def __len__(self) -> int:
@@ -62,9 +62,10 @@ class Replay:
         self._store(self.newest_slot)
 
     def sample(self) -> None:
-        """Fills `batch`, with replacement."""
+        """Fills `batch` by the golden-ratio sequence, which is even and needs no random numbers."""
         if not self.batch_is_buffer:
-            slots = (self._choices.at(self.added).astype(float) * len(self)).astype(np.int64)
+            counts = self.added * len(self._places) + self._places
+            slots = (counts * GOLDEN_RATIO % 1 * len(self)).astype(np.int64)
             rows = torch.from_numpy((slots + self._first_rows).ravel()).to(self.records.device)
             torch.index_select(self.records.flatten(0, 1), 0, rows, out=self._batch.flatten(0, 1))
 

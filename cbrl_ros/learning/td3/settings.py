@@ -54,7 +54,7 @@ class Td3Settings(Settings):
     )
     batch_size: int = setting(
         64,
-        "Transitions in an update. If it equals buffer_size, nothing is sampled.",
+        "Transitions in an update. They are spread evenly over the buffer, not drawn at random.",
         unit="steps",
         low=1,
         high=65_536,

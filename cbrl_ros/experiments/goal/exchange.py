@@ -1,0 +1,71 @@
+"""The two ends of the goal task's loop, over a channel that may lose, repeat or delay messages.
+
+The field repeats its state until it gets the action of that very step. A state carries the action
+that led to it, and the agent learns only from two states that follow each other.
+"""
+
+from collections.abc import Sequence
+from secrets import randbits
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from cbrl_ros.arrays import Floats
+from cbrl_ros.experiments.goal.settings import GoalSettings
+from cbrl_ros.sim.goal_task import ACTION_SIZE, OBSERVATION_SIZE, GoalTask, Outcome
+
+
+class Action(NamedTuple):
+    run: float
+    step: float
+    x: float
+    y: float
+
+
+class State(NamedTuple):
+    """`run` tells one start of the simulator from another. The arrays have one row."""
+
+    run: float
+    step: float
+    goal: Floats
+    action: Floats
+    outcome: Outcome
+
+    def pack(self) -> list[float]:
+        parts = (self.goal, self.action, *self.outcome)
+        return [self.run, self.step, *np.concatenate(parts, axis=None).tolist()]
+
+    @classmethod
+    def unpack(cls, data: Sequence[float]) -> Self | None:
+        """None for anything that is not a state."""
+        ends = np.cumsum([2, 2, ACTION_SIZE, 1, OBSERVATION_SIZE, 1, 1, OBSERVATION_SIZE])
+        numbers = np.array(data)
+        if len(numbers) != ends[-1] or not np.isfinite(numbers).all():
+            return None
+        _, goal, action, reward, seen, terminated, truncated, final = np.split(numbers, ends[:-1])
+        outcome = Outcome(reward, seen[None], terminated > 0, truncated > 0, final[None])
+        return cls(data[0], data[1], goal, action[None], outcome)
+
+
+class Field:
+    """The simulator's end. `state` is what it has to say now."""
+
+    def __init__(self, settings: GoalSettings, seed: int) -> None:
+        self._settings = settings
+        self.task = GoalTask([seed], settings.goal_at(0))
+        seen, no = self.task.observe(), np.zeros(1, bool)
+        nothing = Outcome(np.zeros(1), seen, no, no, seen)
+        self.state = State(randbits(50), 0, self.task.goal.copy(), np.zeros((1, 2)), nothing)
+
+    def awaits(self, data: Sequence[float]) -> bool:
+        """Whether `data` is an action for the present state."""
+        is_action = len(data) == len(Action._fields) and bool(np.isfinite(data).all())
+        return is_action and (data[0], data[1]) == (self.state.run, self.state.step)
+
+    def step(self, action: Action) -> None:
+        step = int(self.state.step)
+        if step and step == self._settings.change_at:
+            self.task.goal[:] = self._settings.goal_at(step + 1)
+        executed = np.clip([[action.x, action.y]], -1, 1)
+        outcome = self.task.step(executed)
+        self.state = State(self.state.run, step + 1, self.task.goal.copy(), executed, outcome)
