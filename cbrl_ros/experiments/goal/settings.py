@@ -14,8 +14,16 @@ RELEARNING_STEPS = 30_000
 MAX_TESTS = 10_000
 MAX_AGENT_BYTES = 4e9
 PAPER_MLP = {"actor_rate": 3e-5, "critic_rate": 3e-5}
-TUNED: dict[str, Any] = {"g": 3.5, "actor_rate": 1e-3, "critic_rate": 1e-3}
-TUNED_STEPS = 10_000
+TUNED: dict[str, Any] = {
+    "g": 8.0,
+    "bypass_gain": 4.0,
+    "actor_rate": 1e-3,
+    "critic_rate": 3e-3,
+    "discount": 0.9,
+    "tau": 0.2,
+    "buffer_size": 2000,
+}
+TUNED_STEPS = 5000
 
 
 class GoalSettings(Settings):

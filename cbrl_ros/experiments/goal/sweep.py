@@ -17,8 +17,8 @@ from cbrl_ros.experiments.workers import local_cores, on_cluster, on_this_machin
 from cbrl_ros.files import write_atomically
 from cbrl_ros.progress import progress_bar
 
-# On the CPU a block is quickest when it fits the cache; a GPU wants much more at once.
-BLOCK_BYTES = {"cpu": 20e6, "cuda": 1e9}
+BLOCK_BYTES = 1e9
+CACHE_BYTES = 20e6  # on the CPU, a block is quickest if what one step reads fits the cache
 MAX_BLOCK = 1000
 
 
@@ -52,7 +52,9 @@ def sweep(
 
 def _blocks(job: Job, agents: Sequence[tuple[int, float]], workers: int) -> Iterator[Job]:
     """Blocks of even size, and as many for each worker."""
-    fitting = BLOCK_BYTES[job.learner.device] // agent_bytes(job.learner, job.task.steps)
+    fitting = BLOCK_BYTES // agent_bytes(job.learner, job.task.steps)
+    if job.learner.device == "cpu":
+        fitting = min(fitting, CACHE_BYTES // agent_bytes(job.learner, job.learner.batch_size))
     size = min(max(fitting, 1), MAX_BLOCK)
     count = min(len(agents), workers * ceil(len(agents) / size / workers))
     return (replace(job, agents=agents[first::count]) for first in range(count))
