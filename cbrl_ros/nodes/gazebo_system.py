@@ -52,9 +52,10 @@ def with_gazebo(
         lockstep=waits,
     )
     table = str(stage.folder / BRIDGE_FILE)
-    processes = [_gazebo(stage, "gazebo", stage.server_arguments), _bridge(stage, table)]
+    server = _gazebo(stage, "gazebo", stage.server_arguments, stage.server_environment)
+    processes = [server, _bridge(stage, table)]
     if has_window:
-        processes.append(_gazebo(stage, "gazebo_window", stage.window_arguments))
+        processes.append(_gazebo(stage, "gazebo_window", stage.window_arguments, stage.environment))
     parameters = {"**": {**shared, "real_time_factor": 0.0}, "bridge": {"config_file": table}}
     return replace(
         system,
@@ -64,13 +65,13 @@ def with_gazebo(
     )
 
 
-def _gazebo(stage: Stage, label: str, arguments: list[str]) -> Process:
+def _gazebo(stage: Stage, label: str, arguments: list[str], environment: dict[str, str]) -> Process:
     launch_file = ros_file("share/ros_gz_sim/launch/gz_sim.launch.py")
     launch_arguments = {"gz_args": shlex.join(arguments), "on_exit_shutdown": "true"}
     return Process(
         command=stage.command(arguments),
         label=label,
-        environment=stage.environment,
+        environment=environment,
         takes_ros_arguments=False,
         include=Include(launch_file, launch_arguments) if launch_file else None,
     )

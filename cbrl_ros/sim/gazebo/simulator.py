@@ -54,7 +54,7 @@ class GazeboSimulator:
             )
             command = [*TIED_TO_PARENT, *self.stage.command(self.stage.server_arguments)]
             self._server = stack.enter_context(
-                subprocess.Popen(command, env=os.environ | self.stage.environment)
+                subprocess.Popen(command, env=os.environ | self.stage.server_environment)
             )
             stack.callback(self._server.kill)
             self._connect(stack)

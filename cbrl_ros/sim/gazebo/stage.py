@@ -40,6 +40,11 @@ class Stage:
             "GZ_SIM_SYSTEM_PLUGIN_PATH": os.pathsep.join(filter(None, plugins)),
         }
 
+    @property
+    def server_environment(self) -> dict[str, str]:
+        # The sensors' pictures are so small that Mesa's threads cost more than they give.
+        return {**self.environment, "LP_NUM_THREADS": "0"}
+
     def command(self, arguments: list[str]) -> list[str]:
         version = ["--force-version", str(self.gazebo.version)]
         return [self.gazebo.command, "sim", *arguments, *version]
