@@ -1,5 +1,7 @@
 """Wheel speeds, (left, right) in m/s, as the commands that a robot takes."""
 
+import math
+import time
 from array import array
 from typing import Any
 
@@ -15,6 +17,9 @@ from cbrl_ros.robot.motion import COMMAND_TYPES
 from cbrl_ros.robot.profile import Profile
 
 COMMAND_CLASSES = {"twist": Twist, "twist_stamped": TwistStamped, "wheel_speeds": Float64MultiArray}
+ONLOOKERS = ("recorder", "rosbag2_recorder", "_ros2cli_", "rqt_", "foxglove_bridge")
+SEARCH_S = 0.2
+TWISTS = ("twist", "twist_stamped")
 # Reliable reaches both kinds of subscriber; a depth of one never resends an outdated command.
 COMMAND_QOS = QoSProfile(depth=1)
 
@@ -34,11 +39,10 @@ def command_message(kind: str, wheels: Floats, profile: Profile, stamp: Any = No
     return message
 
 
-def twists_listened_for(node: Node, topic: str) -> list[str]:
-    """The kinds of Twist for which `topic` has a subscriber."""
+def robot_listeners(node: Node, topic: str) -> list[Any]:
+    """The subscriptions to `topic`, less those of tools that only look on."""
     listeners = node.get_subscriptions_info_by_topic(node.resolve_topic_name(topic))
-    types = {listener.topic_type for listener in listeners}
-    return [kind for kind in ("twist", "twist_stamped") if COMMAND_TYPES[kind] in types]
+    return [listener for listener in listeners if not listener.node_name.startswith(ONLOOKERS)]
 
 
 class CommandPublisher:
@@ -51,23 +55,14 @@ class CommandPublisher:
         self._node, self._profile = node, profile
         self.publisher: Any = None
         self.kind: str | None = None
+        self._searched_at = -math.inf
         if profile.command_type != "auto":
             self._open(profile.command_type)
 
-    def connect(self) -> bool:
-        """Whether something listens. Cheap once it does; call it often until then."""
-        if self.publisher is not None and self.publisher.get_subscription_count():
-            return True
-        if self._profile.command_type == "auto":
-            kinds = twists_listened_for(self._node, self._profile.command_topic)
-            if len(kinds) == 1 and kinds[0] != self.kind:
-                self._open(kinds[0])
-        return False
-
     def publish(self, wheels: Floats, stamp: Any = None) -> Any:
         """Gives the message sent, or None. The stamp is by default the node's present time."""
-        if self._profile.command_type == "auto":
-            self.connect()
+        if self._profile.command_type == "auto" and time.monotonic() > self._searched_at + SEARCH_S:
+            self._search()
         if self.kind is None:
             return None
         if stamp is None and self.kind == "twist_stamped":
@@ -78,11 +73,11 @@ class CommandPublisher:
 
     def problem(self) -> str:
         """Why commands would not reach the robot, with the mend; empty if they would."""
-        if self.connect():
+        kinds = self._search()
+        if self.kind in kinds and self.publisher.get_subscription_count():
             return ""
         topic = self._node.resolve_topic_name(self._profile.command_topic)
-        kinds = twists_listened_for(self._node, self._profile.command_topic)
-        if self._profile.command_type == "auto" and len(kinds) == 2:
+        if self._profile.command_type == "auto" and set(TWISTS) <= set(kinds):
             return (
                 f"Both Twist and TwistStamped are listened for on {topic}: set command_type in "
                 "the profile to the one that the robot takes."
@@ -90,12 +85,24 @@ class CommandPublisher:
         if kinds and self.kind not in kinds:
             return (
                 f"The robot listens for {COMMAND_TYPES[kinds[0]]} on {topic}: set command_type "
-                f"in the profile to {kinds[0]} or auto."
+                f"in the profile to {kinds[0]}."
             )
         return (
             f"Nothing takes commands on {topic}: start the robot's driver, or set command_topic "
             "in the profile."
         )
+
+    def _search(self) -> list[str]:
+        """The kinds that are listened for. With `auto`, it follows a driver that changes kind."""
+        self._searched_at = time.monotonic()
+        types = {
+            each.topic_type for each in robot_listeners(self._node, self._profile.command_topic)
+        }
+        kinds = [kind for kind, name in COMMAND_TYPES.items() if name in types]
+        twists = [kind for kind in kinds if kind in TWISTS]
+        if self._profile.command_type == "auto" and len(twists) == 1 and twists != [self.kind]:
+            self._open(twists[0])
+        return kinds
 
     def _open(self, kind: str) -> None:
         if self.publisher is not None:

@@ -30,6 +30,7 @@ from cbrl_ros.sim.world import World
 
 SIM_CLOCK_START_S = 100.0
 CLOCK_JUMP_S = -30.0
+TICK_S = 0.016
 COMMANDS_KEPT = 10_000
 
 
@@ -57,6 +58,7 @@ class RehearsalRobot(Node):
         self._epoch = SIM_CLOCK_START_S if settings.clock_speed else 0.0
         self._wall_at_step = self._told_time = 0.0
         self._last_fresh_stamp = Time()
+        self._command_due = False
         self._range_publishers = [
             self.create_publisher(self._driver.message_class, topic, driver_qos(profile))
             for topic in profile.range_topics
@@ -69,9 +71,9 @@ class RehearsalRobot(Node):
         self.create_subscription(COMMAND_CLASSES[kind], profile.command_topic, self._receive, 10)
         self._spinner = SingleThreadedExecutor(context=self.context)
         self._spinner.add_node(self)
-        self._repeat(profile.period, self.robot.log_pose)
-        self._repeat(profile.odometry_period, self._measure_odometry)
-        self._repeat(profile.sensor_period, self._measure_ranges)
+        self.repeat(profile.period, self.robot.log_pose)
+        self.repeat(profile.odometry_period, self._measure_odometry)
+        self.repeat(profile.sensor_period, self._measure_ranges)
         if settings.fault != "none":
             self._at(settings.fault_at, partial(self._stage, settings.fault))
             self._at(settings.fault_at + settings.fault_duration, partial(self._stage, "none"))
@@ -89,9 +91,20 @@ class RehearsalRobot(Node):
                 if self._events[0][0] < moment:
                     continue
                 # Wall time passes whatever happens; a simulated clock does not rush to catch up.
-                self._wall_at_step = time.monotonic() if self._clock_out else due
+                self._wall_at_step += (moment - self.robot.time) / self._speed
+                if self._clock_out:
+                    self._wall_at_step = time.monotonic()
                 self.robot.advance_to(moment)
             heapq.heappop(self._events)[2]()
+
+    def repeat(self, period: float, action: Callable[[], None], turn: int = 0) -> None:
+        """Calls `action` every `period` of the robot's time."""
+
+        def act_and_repeat() -> None:
+            action()
+            self.repeat(period, action, turn + 1)
+
+        self._at(turn * period, act_and_repeat)
 
     def jump_clock(self, seconds: float) -> None:
         """Shifts all later stamps, and /clock."""
@@ -103,17 +116,11 @@ class RehearsalRobot(Node):
 
     @property
     def _speed(self) -> float:
-        return self._settings.clock_speed or 1.0
+        speed = self._settings.clock_speed or 1.0
+        return min(speed, 1.0) if self._command_due else speed
 
     def _at(self, moment: float, action: Callable[[], None]) -> None:
         heapq.heappush(self._events, (round(moment, 9), next(self._order), action))
-
-    def _repeat(self, period: float, action: Callable[[], None], turn: int = 0) -> None:
-        def act_and_repeat() -> None:
-            action()
-            self._repeat(period, action, turn + 1)
-
-        self._at(turn * period, act_and_repeat)
 
     def _stage(self, fault: Fault) -> None:
         self.get_logger().info(f"Fault: {fault}")
@@ -136,10 +143,13 @@ class RehearsalRobot(Node):
 
     def _receive(self, command: Any) -> None:
         wall_time, wheels = time.monotonic(), wheels_of(command, self._profile)
-        since_step = 0.0 if self._clock_out else wall_time - self._wall_at_step
-        self.commands.append(Received(wall_time, self.robot.time + since_step, wheels))
-        delay = since_step + self._settings.delay
-        stamp = stamp_seconds(command)
+        passed = (wall_time - self._wall_at_step) * self._speed
+        passed = max(0.0, min(passed, self._events[0][0] - self.robot.time))
+        self._wall_at_step += passed / self._speed
+        self.robot.advance_to(self.robot.time + passed)
+        self._command_due = False
+        self.commands.append(Received(wall_time, self.robot.time, wheels))
+        stamp, delay = stamp_seconds(command), self._settings.delay
         age = 0.0 if stamp is None else self._seconds() + delay - stamp
         if not self._lost():
             self._at(self.robot.time + delay, partial(self.robot.command, wheels, age))
@@ -183,7 +193,7 @@ class RehearsalRobot(Node):
         for index, publisher in enumerate(self._range_publishers):
             if not (self._lost() or (index == 0 and fault == "silent")):
                 publisher.publish(messages[index])
-        self._await_command()
+        self._expect_command()
 
     def _tell_time(self) -> bool:
         """Whether anything is sent at all: a paused simulator is silent."""
@@ -194,11 +204,15 @@ class RehearsalRobot(Node):
             self._clock_out.publish(Clock(clock=self._stamp()))
         return self.fault != "clock_stopped"
 
-    def _await_command(self) -> None:
-        if not (self._clock_out and self._settings.patience and self.commands):
+    def _expect_command(self) -> None:
+        if not (self._clock_out and self.commands) or self._command_due:
             return
-        last, profile = self.commands[-1], self._profile
-        if self.robot.time - last.robot_time > profile.period - profile.sensor_period / 2:
-            deadline = time.monotonic() + self._settings.patience
-            while self.commands[-1] is last and (wait := deadline - time.monotonic()) > 0:
-                self._spinner.spin_once(timeout_sec=wait)
+        waited = self.robot.time - self.commands[-1].robot_time
+        if waited > self._profile.period - 2 * self._profile.sensor_period:
+            self._command_due = True
+            self._tick(self.commands[-1])
+
+    def _tick(self, last: Received) -> None:
+        if self.commands[-1] is last:
+            self._tell_time()
+            self._at(self.robot.time + TICK_S, partial(self._tick, last))

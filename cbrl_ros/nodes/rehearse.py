@@ -6,8 +6,9 @@ from typing import Any
 from rclpy.node import Node
 
 from cbrl_ros.errors import UserError
+from cbrl_ros.nodes.isolation import checked_namespace
 from cbrl_ros.nodes.rehearsal import RehearsalRobot
-from cbrl_ros.nodes.standalone import checked_namespace, own_context
+from cbrl_ros.nodes.standalone import own_context
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.rehearsal_settings import RehearsalSettings
 from cbrl_ros.sim.scoring import score_phase
@@ -29,17 +30,20 @@ def rehearse(
         options: dict[str, Any] = {"context": context, "namespace": checked_namespace(namespace)}
         lookout = Node("rehearsal_lookout", **options)
         ending.wait(DISCOVERY_S)
-        _refuse_other_robots(lookout, profile)
+        _refuse_other_robots(lookout, profile, own=0)
         lookout.destroy_node()
         robot = RehearsalRobot(profile, world, settings, seed, **options)
+        robot.repeat(1.0, lambda: _refuse_other_robots(robot, profile, own=1))
         announce()
-        robot.run(ending.is_set)
-        robot.destroy_node()
+        try:
+            robot.run(ending.is_set)
+        finally:
+            robot.destroy_node()
     return score_phase(robot.trace(), profile.period, robot.robot.simulator.floor)
 
 
-def _refuse_other_robots(node: Node, profile: Profile) -> None:
+def _refuse_other_robots(node: Node, profile: Profile, own: int) -> None:
     """A real robot on the same topics would be steered by the simulated one's sensors."""
     for topic in (*profile.range_topics, profile.odometry_topic):
-        if node.count_publishers(name := node.resolve_topic_name(topic)):
+        if node.count_publishers(name := node.resolve_topic_name(topic)) > own:
             raise UserError(f"Another robot publishes {name}; give another --namespace.")

@@ -75,7 +75,7 @@ class Guard:
 
     def step(self, ranges: Floats, wanted: Floats, *, recover: bool = True) -> Executed:
         """Without `recover`, as for a human driver, a stop is not followed by backing away."""
-        blind = np.isnan(ranges).any(axis=1) | ~np.isfinite(wanted).all(axis=1)
+        blind = np.logical_or(np.isnan(ranges).any(axis=1), ~np.isfinite(wanted).all(axis=1))
         wanted = limit_wheels(np.where(blind[:, None], 0.0, wanted), self._top_speed)
         if not recover:
             self._recovery_step[:], self._cramped[:] = 0, False

@@ -14,16 +14,10 @@ class RehearsalSettings(Settings):
     loss: float = setting(0.02, "Share of messages lost, in each direction.", low=0, high=0.9)
     clock_speed: float = setting(
         0.0,
-        "Publish /clock, running up to this many times as fast as the wall; 0 uses wall time.",
+        "Publish /clock, this many times as fast as the wall; 0 uses wall time. While a command "
+        "is due it slows to real time, so the computer's delay counts as it would on a robot.",
         low=0,
-        high=1000,
-    )
-    patience: float = setting(
-        0.0,
-        "How long /clock waits for a command that is due, so that a busy computer keeps up.",
-        unit="s",
-        low=0,
-        high=10,
+        high=25,
     )
     scan_beams: int = setting(
         360,

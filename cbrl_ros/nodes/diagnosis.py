@@ -1,0 +1,200 @@
+"""What `cbrl check` makes of the messages that it heard. Each problem is a cause and a mend."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cbrl_ros.arrays import Floats
+from cbrl_ros.nodes.settings import Safety
+from cbrl_ros.robot.guard import GuardSettings
+from cbrl_ros.robot.motion import pose_of
+from cbrl_ros.robot.profile import Profile
+from cbrl_ros.robot.ranges import RangeSource, stamp_seconds
+
+SLOWEST_SHARE = 0.75  # of the profile's rate
+MOST_INVALID = 0.2
+MOST_AHEAD_S = 0.1
+
+
+class Endpoint(NamedTuple):
+    node: str
+    type: str
+    qos: str
+
+
+@dataclass
+class Heard:
+    """One topic, as the ROS graph lists it and as it arrived. Times are on the ROS clock."""
+
+    topic: str
+    type: str
+    endpoints: list[Endpoint] = field(default_factory=list)
+    messages: list[Any] = field(default_factory=list)
+    arrivals: list[float] = field(default_factory=list)
+    last_heard: float = 0.0  # time.monotonic()
+
+    @property
+    def stamps(self) -> Floats | None:
+        stamps = [stamp_seconds(message) for message in self.messages]
+        return np.array(stamps) if stamps and None not in stamps else None
+
+    @property
+    def rate(self) -> float:
+        times = self.stamps if self.stamps is not None and np.ptp(self.stamps) else self.arrivals
+        span = float(np.ptp(times)) if len(times) else 0.0
+        return (len(times) - 1) / span if span else 0.0
+
+    @property
+    def age(self) -> float | None:
+        stamps = self.stamps
+        return None if stamps is None else float(np.median(self.arrivals - stamps))
+
+
+@dataclass
+class Report:
+    rows: list[tuple[str, ...]] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, heard: Heard, values: str) -> None:
+        types = ", ".join(sorted({short_type(each.type) for each in heard.endpoints}))
+        qos = ", ".join(sorted({each.qos for each in heard.endpoints}))
+        rate = f"{heard.rate:.1f} Hz" if heard.messages else ""
+        age = "" if heard.age is None else f"{1000 * heard.age:.0f} ms"
+        self.rows.append((heard.topic, types or "absent", qos, rate, age, values))
+
+
+def short_type(name: str) -> str:
+    return name.rpartition("/")[2]
+
+
+def absence(heard: Heard, relative: str, setting: str, graph: dict[str, list[str]]) -> str:
+    """`graph` has the types of the topics that others use; `setting` names `relative`."""
+    for topic in graph:
+        if topic != heard.topic and topic.endswith(f"/{relative}"):
+            namespace = topic.removesuffix(relative).strip("/")
+            mend = f"give --namespace {namespace}" if namespace else "leave out --namespace"
+            return f"not there, but the robot has it in another namespace: {mend}."
+    if alike := [topic for topic, types in graph.items() if heard.type in types]:
+        return (
+            f"not there: set {setting} in the profile. Of type {short_type(heard.type)} there "
+            f"are {', '.join(alike[:12])}."
+        )
+    if graph:
+        return f"not there: start its driver, or set {setting} in the profile."
+    return (
+        "not there: start the robot's driver, and see that both computers have the same "
+        "ROS_DOMAIN_ID and ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET."
+    )
+
+
+def stream_problems(heard: Heard, period: float, kind: str) -> Iterator[str]:
+    """Of a topic that has a publisher. `kind` is 'sensor' or 'odometry'."""
+    if other := {each.type for each in heard.endpoints} - {heard.type}:
+        setting = "range_type or range_topics" if kind == "sensor" else "odometry_topic"
+        yield f"carries {other.pop()}, not {heard.type}: set {setting} in the profile."
+        return
+    if len(heard.endpoints) > 1:
+        nodes = " and ".join(each.node for each in heard.endpoints)
+        yield f"published by {nodes}: stop one, or give each robot its own namespace."
+    if not heard.messages:
+        yield (
+            "has a publisher, but nothing arrives: see that the device is on, and that no "
+            "firewall blocks UDP."
+        )
+        return
+    needed = SLOWEST_SHARE / period
+    if kind == "odometry":
+        needed = min(needed, 1 / Safety().timeout)
+    if heard.rate < needed:
+        mend = (
+            "set sensor_rate, and control_rate no higher, in the profile"
+            if kind == "sensor"
+            else "deploy with --no-needs-odometry"
+        )
+        yield f"comes at {heard.rate:.1f} Hz, not {1 / period:.3g}: mend the link, or {mend}."
+    stamps, age = heard.stamps, heard.age
+    if stamps is None or age is None:
+        return
+    if len(stamps) > 1 and not np.ptp(stamps):
+        yield "repeats one stamp, so the driver is sending old readings: restart it."
+    elif not -MOST_AHEAD_S <= age <= Safety().max_delay:
+        when = f"{abs(age):.1f} s {'old' if age > 0 else 'ahead'}"
+        yield (
+            f"has stamps {when}: synchronise the two computers' clocks (chrony) or mend the "
+            "link; for a simulated robot, and only then, give --use-sim-time."
+        )
+
+
+def delay_note(sensors: list[Heard]) -> Iterator[str]:
+    age = max((heard.age or 0.0 for heard in sensors), default=0.0)
+    if GuardSettings().reaction_time < age <= Safety().max_delay:
+        yield (
+            f"Readings are {1000 * age:.0f} ms old on arrival. If commands take as long, deploy "
+            f"with --reaction-time {2 * age:.2f}, so that the guard stops in time."
+        )
+
+
+def read_ranges(heard: Heard, source: RangeSource) -> Floats:
+    """[message, sensor]"""
+    return np.array([np.atleast_1d(source.read(message)) for message in heard.messages])
+
+
+def range_values(ranges: Floats, profile: Profile) -> str:
+    valid = ranges[~np.isnan(ranges)]
+    seen = valid[valid < profile.sensor_reach]
+    parts = [f"{seen.min():.3f} to {seen.max():.3f} m"] if len(seen) else []
+    parts += ["nothing seen"] * bool(len(valid) and not len(seen))
+    parts += [f"{1 - len(valid) / ranges.size:.0%} invalid"] * (len(valid) < ranges.size)
+    return ", ".join(parts)
+
+
+def range_problems(heard: Heard, source: RangeSource, profile: Profile) -> Iterator[str]:
+    ranges, last = read_ranges(heard, source), heard.messages[-1]
+    bearings = np.atleast_1d(np.array(profile.sensor_bearings)[source.sensors])
+    insets = np.atleast_1d(profile.insets[source.sensors])
+    if (invalid := np.isnan(ranges).mean(axis=0) > MOST_INVALID).any():
+        yield f"invalid at {_degrees(bearings[invalid])}: {_invalid_mend(last, profile)}."
+    if (touching := (ranges == 0).all(axis=0)).any():
+        mend = "scan_ignore_within" if profile.range_type == "LaserScan" else "sensor_insets"
+        yield (
+            f"reads a contact at {_degrees(bearings[touching])}: move the robot clear; if it is "
+            f"clear, check nothing_seen and {mend} in the profile."
+        )
+    if profile.reads_intensities:
+        return
+    is_scan = profile.range_type == "LaserScan"
+    low, high = (last.range_min, last.range_max) if is_scan else (last.min_range, last.max_range)
+    allowed = profile.blind_distance + GuardSettings().stop_margin * profile.penalty_distance
+    if low - insets.min() > allowed and profile.too_near != "measured":
+        yield f"sees nothing nearer than {low:.3g} m: set sensor_min_range to that in the profile."
+    if 0 < high < 0.8 * min(profile.max_range, profile.sensor_reach + insets.min()):
+        yield f"sees only {high:.3g} m far: lower sensor_reach in the profile."
+
+
+def odometry_values(heard: Heard) -> str:
+    x, y, yaw = pose_of(heard.messages[-1])
+    return f"x {x:.2f} m, y {y:.2f} m, {np.degrees(yaw):.0f}°"
+
+
+def odometry_problems(heard: Heard) -> Iterator[str]:
+    if not np.isfinite([pose_of(message) for message in heard.messages]).all():
+        yield "holds a pose that is not finite: restart the driver."
+
+
+def _degrees(bearings: Floats) -> str:
+    return ", ".join(f"{bearing:g}°" for bearing in bearings)
+
+
+def _invalid_mend(message: Any, profile: Profile) -> str:
+    if profile.range_type == "Range":
+        return f"if {message.range:g} means that nothing is in range, add it to nothing_seen"
+    if profile.range_type == "LaserScan":
+        return (
+            "uncover the scanner; if its NaN means nothing in range, add nan to nothing_seen; if "
+            "it has no beams there, mend scan_yaw or take those out of sensor_bearings"
+        )
+    setting = "sensor_frames" if profile.sensor_frames else "sensor_indices"
+    return f"the message holds no valid value for them, so check {setting}"

@@ -1,0 +1,165 @@
+import subprocess
+import sys
+from types import SimpleNamespace as Message
+
+import numpy as np
+import pytest
+from rehearsing import rehearsing
+
+from cbrl_ros.nodes import diagnosis
+from cbrl_ros.nodes.diagnosis import Endpoint, Heard
+from cbrl_ros.robot.profile import load_profile
+from cbrl_ros.robot.ranges import range_sources
+
+KHEPERA = load_profile("khepera")
+RANGE = "sensor_msgs/msg/Range"
+
+
+def heard(period=0.1, age=0.01, kind=RANGE, publishers=1, count=10, **fields):
+    stamps = 100 + period * np.arange(count)
+    fields = {"range": 0.2, "min_range": 0.005, "max_range": 0.25} | fields
+    messages = [Message(header=Message(stamp=Message(sec=s, nanosec=0)), **fields) for s in stamps]
+    endpoints = [Endpoint("driver", kind, "reliable")] * publishers
+    return Heard("/ir0", RANGE, endpoints, messages, list(stamps + age))
+
+
+def problems(topic):
+    found = list(diagnosis.stream_problems(topic, 0.1, "sensor"))
+    if topic.messages:
+        found += diagnosis.range_problems(topic, range_sources(KHEPERA)[0], KHEPERA)
+    return found
+
+
+@pytest.mark.parametrize(
+    ("difference", "mend"),
+    [
+        ({"kind": "sensor_msgs/msg/LaserScan"}, "set range_type"),
+        ({"publishers": 2}, "its own namespace"),
+        ({"count": 0}, "nothing arrives"),
+        ({"period": 0.2}, "comes at 5.0 Hz, not 10"),
+        ({"age": 3}, "3.0 s old: synchronise"),
+        ({"age": -2}, "2.0 s ahead"),
+        ({"range": -1.0}, "if -1 means that nothing is in range, add it to nothing_seen"),
+        ({"range": 0.0}, "reads a contact at 90°"),
+        ({"min_range": 0.06}, "set sensor_min_range"),
+        ({"max_range": 0.1}, "lower sensor_reach"),
+    ],
+)
+def test_each_problem_comes_with_its_mend(difference, mend):
+    assert problems(heard()) == []
+    (problem,) = problems(heard(**difference))
+    assert mend in problem
+
+
+def test_a_repeated_stamp_is_a_problem():
+    assert "repeats one stamp" in problems(heard(period=0))[-1]
+
+
+def test_a_slow_link_is_answered_with_a_reaction_time():
+    assert list(diagnosis.delay_note([heard()])) == []
+    assert "--reaction-time 0.16" in next(diagnosis.delay_note([heard(), heard(age=0.08)]))
+
+
+@pytest.mark.parametrize(
+    ("graph_topics", "mend"),
+    [
+        ({"/fleet/a/ir0": [RANGE]}, "give --namespace fleet/a"),
+        ({"/front": [RANGE]}, "Of type Range there are /front"),
+        ({"/battery": ["other"]}, "start its driver"),
+        ({}, "ROS_DOMAIN_ID"),
+    ],
+)
+def test_an_absent_topic_is_looked_for_elsewhere(graph_topics, mend):
+    assert mend in diagnosis.absence(heard(), "ir0", "range_topics", graph_topics)
+
+
+@pytest.fixture
+def check_until(graph, cbrl):
+    """A busy machine can make a sound robot late, so the check is run until it says `expected`."""
+
+    def check(expected, robot, *arguments):
+        arguments = ["--robot", robot, "--namespace", graph.namespace, "--listen", 0.5, *arguments]
+        for _ in range(10):
+            status, printed = cbrl("check", *arguments)
+            if expected in printed:
+                return status, printed
+        pytest.fail(printed)
+
+    return check
+
+
+@pytest.mark.ros
+@pytest.mark.parametrize(
+    ("name", "row"),
+    [
+        ("khepera", "ir7 Range best effort"),
+        ("khepera4", "ir_sensors Float32MultiArray reliable"),
+        ("epuck2", "ps7 Range reliable"),
+        ("thymio", "proximity/rear_right Range reliable"),
+        ("turtlebot3", "scan LaserScan best effort"),
+        ("ros2_control", "diff_drive_controller/cmd_vel TwistStamped"),
+    ],
+)
+def test_a_sound_robot_passes_and_is_sent_nothing(graph, check_until, name, row):
+    with rehearsing(graph, load_profile(name), loss=0) as robot:
+        status, printed = check_until("matches the profile", name)
+    assert status == 0
+    assert row in " ".join(printed.split())
+    assert not robot.commands
+
+
+@pytest.mark.ros
+def test_a_robot_that_wants_the_other_twist_is_named_and_not_nudged(graph, check_until):
+    with rehearsing(graph, KHEPERA.changed(command_type="twist_stamped")) as robot:
+        mend = "set command_type in the profile to twist_stamped"
+        status, printed = check_until(mend, "khepera", "--nudge", "--wait", 1)
+    assert status == 1 and "not nudged" in printed
+    assert not robot.commands
+
+
+@pytest.mark.ros
+@pytest.mark.parametrize(
+    ("wiring", "verdict"),
+    [
+        ([[1, 0], [0, 1]], "matches the profile"),
+        ([[-1, 0], [0, -1]], "went backward"),
+        ([[0, 1], [1, 0]], "swap the two wheels"),
+        ([[-1, 0], [0, 1]], "one wheel is reversed"),
+        ([[0.4, 0], [0, 0.4]], "wheel_radius"),
+        ([[0, 0], [0, 0]], "did not move"),
+    ],
+)
+def test_a_nudge_tells_how_the_wheels_are_wired(graph, check_until, wiring, verdict):
+    with rehearsing(graph, KHEPERA, loss=0) as robot:
+        obey = robot.robot.command
+        robot.robot.command = lambda wheels, age: obey(np.array(wiring) @ wheels, age)
+        status, _ = check_until(verdict, "khepera", "--nudge")
+        graph.until(lambda: not robot.commands[-1].wheels.any())
+    assert status == (verdict != "matches the profile")
+    assert 0 < max(np.abs(command.wheels).max() for command in robot.commands) <= 0.06
+
+
+@pytest.mark.ros
+def test_a_nudge_stops_short_of_a_wall(graph, check_until):
+    with rehearsing(graph, KHEPERA, loss=0) as robot:
+        robot.robot.simulator.pose = np.array([[2 - KHEPERA.radius - 0.06, 0, 0]])
+        check_until("an obstacle is in the way", "khepera", "--nudge")
+    assert not robot.trace().touching.any()
+
+
+@pytest.mark.ros
+def test_a_signal_during_a_nudge_leaves_the_wheels_still(graph):
+    with rehearsing(graph, KHEPERA, loss=0) as robot:
+        arguments = ["check", "--namespace", graph.namespace, "--nudge", "--wait", "100"]
+        check = None
+
+        def moving():
+            nonlocal check
+            if check is None or check.poll() is not None:
+                check = subprocess.Popen([sys.executable, "-m", "cbrl_ros", *arguments])
+            return robot.robot.wheels.any()
+
+        graph.until(moving)
+        check.terminate()
+        assert check.wait() == 130
+        graph.until(lambda: not robot.robot.wheels.any())
