@@ -20,9 +20,9 @@ from cbrl_ros.sim.gazebo import model
 from cbrl_ros.sim.gazebo.readings import NO_READINGS, PATIENCE_S, Gatherer, Readings
 
 QUEUE = 10
+GAP_AT_RESET_NS = 2 * 10**9
 # In control periods.
 COMMAND_LASTS = 3
-GAP_AT_RESET = 10
 SETTLING = 3
 
 STILL = np.zeros(2)
@@ -91,7 +91,7 @@ class GazeboSimNode(SimulatorNode):
             return
         readings, self._waiting, self._nodes_are_ready = self._waiting, None, False
         if readings.stamp_ns <= self._published_ns:
-            self._offset_ns += self._published_ns + GAP_AT_RESET * self._period_ns
+            self._offset_ns += self._published_ns + GAP_AT_RESET_NS
         self._published_ns = readings.stamp_ns
         self.publish(
             (readings.stamp_ns + self._offset_ns) / 1e9,

@@ -154,7 +154,7 @@ def test_a_gazebo_that_does_not_wait_stops_the_robot_while_the_nodes_are_held_up
 
 @pytest.fixture
 def no_gazebo(monkeypatch):
-    monkeypatch.setattr(installation.shutil, "which", lambda name: None)
+    monkeypatch.setattr(installation.shutil, "which", lambda name, path: None)
     installation.find_gazebo.cache_clear()
     yield
     installation.find_gazebo.cache_clear()

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -18,6 +19,7 @@ INSTALL_HINT = (
     "the checkout."
 )
 HARMONIC, IONIC = 8, 9
+EGL_DRIVERS = "__EGL_VENDOR_LIBRARY_DIRS"
 
 
 @dataclass(frozen=True)
@@ -64,17 +66,36 @@ class Installation:
 @cache
 def find_gazebo() -> Installation | None:
     """Harmonic or later, together with ros_gz_bridge or with Python bindings for our bridge."""
-    command = shutil.which("gz")
+    # A conda environment's Gazebo serves its own Python, whether or not it is activated.
+    folders = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    command = shutil.which("gz", path=folders)
     if command is None:
         return None
     # Gazebo Classic also has a `gz`, and prints no version for this.
-    answer = subprocess.run([command, "sim", "--versions"], capture_output=True, text=True)
+    answer = subprocess.run(
+        [command, "sim", "--versions"],
+        env=os.environ | environment_of(command),
+        capture_output=True,
+        text=True,
+    )
     versions = [int(major) for major in re.findall(r"^(\d+)\.\d+\.\d+", answer.stdout, re.M)]
     bridge = ros_file("lib/ros_gz_bridge/parameter_bridge")
     for version in versions:
         if version >= HARMONIC and (bridge or Bindings.of(version).are_installed):
             return Installation(command, version, bridge)
     return None
+
+
+def environment_of(command: str) -> dict[str, str]:
+    """Lets `gz` find the Ruby and the Mesa that were installed with it; conda's EGL does not."""
+    prefix = Path(command).parents[1]
+    drivers = (
+        Path(root, "glvnd/egl_vendor.d") for root in ("/etc", "/usr/share", prefix / "share")
+    )
+    return {
+        "PATH": os.pathsep.join([str(Path(command).parent), *os.get_exec_path()]),
+        EGL_DRIVERS: os.getenv(EGL_DRIVERS) or os.pathsep.join(map(str, dict.fromkeys(drivers))),
+    }
 
 
 def require_gazebo() -> Installation:

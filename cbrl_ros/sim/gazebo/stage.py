@@ -8,7 +8,7 @@ from uuid import uuid4
 from cbrl_ros.arrays import Floats
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.gazebo.bridge_table import write_bridge_table
-from cbrl_ros.sim.gazebo.installation import Installation
+from cbrl_ros.sim.gazebo.installation import Installation, environment_of
 from cbrl_ros.sim.gazebo.window import window_layout
 from cbrl_ros.sim.gazebo.world import prepare_world
 from cbrl_ros.sim.sdf import Scene
@@ -35,6 +35,7 @@ class Stage:
         """What to add to the environment of Gazebo and its bridge."""
         plugins = [str(Path(__file__).with_name("plugin")), os.getenv("GZ_SIM_SYSTEM_PLUGIN_PATH")]
         return {
+            **environment_of(self.gazebo.command),
             "GZ_IP": "127.0.0.1",
             "GZ_PARTITION": self.partition,
             "GZ_SIM_SYSTEM_PLUGIN_PATH": os.pathsep.join(filter(None, plugins)),
