@@ -25,7 +25,7 @@ class ClockWatch:
     def fault(self, real: float) -> Fault | None:
         if not self._now:
             return Fault(
-                "absent", "no time has arrived on /clock; publish it, or drop use_sim_time"
+                "no clock", "no time has arrived on /clock; publish it, or drop use_sim_time"
             )
         if real - self._changed > self._timeout:
             return Fault("clock", "the clock has stopped")

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import Twist, TwistStamped
-from rclpy.qos import QoSProfile, qos_profile_sensor_data
+from rclpy.event_handler import SubscriptionEventCallbacks
+from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
 from std_msgs.msg import Bool, Empty
 
 from cbrl_ros.arrays import Floats
@@ -28,7 +29,9 @@ from cbrl_ros.robot.motion import wheels_of
 WATCH_S = 0.02
 HEARTBEAT_S = 0.1
 TELEOP_LASTS_S = 0.5
+TELEOP_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 OVERDUE = 1.5  # control periods
+NO_COMMANDS = Fault("no commands", "no commands come from the critic and the actor")
 
 
 class GuardNode(SensingNode):
@@ -50,11 +53,14 @@ class GuardNode(SensingNode):
         self._wanted_at = self._sent_at = -math.inf
 
         self.on_record(topics.WANTED, self._on_wanted, LOOP_QOS)
-        self.create_subscription(Twist, topics.TELEOP, self._on_teleop, _latest())
-        self.create_subscription(TwistStamped, topics.TELEOP_STAMPED, self._on_teleop, _latest())
+        self.create_subscription(Twist, topics.TELEOP, self._on_teleop, TELEOP_QOS)
+        self.create_subscription(TwistStamped, topics.TELEOP_STAMPED, self._on_teleop, TELEOP_QOS)
         # No one subscription hears a best-effort, a reliable and a latched button each at its best.
         for qos in (qos_profile_sensor_data, QoSProfile(depth=10), LOOP_QOS):
-            self.create_subscription(Bool, topics.EMERGENCY_STOP, self._on_button, qos)
+            quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+            self.create_subscription(
+                Bool, topics.EMERGENCY_STOP, self._on_button, qos, event_callbacks=quiet
+            )
         for action in (
             interlock.arm,
             interlock.disarm,
@@ -113,8 +119,7 @@ class GuardNode(SensingNode):
             ):
                 self._drive_by_hand(now)
         elif now - self._wanted_at > self._timeout:
-            kind = "absent" if self._wanted_at == -math.inf else "no driver"
-            self._hold(Fault(kind, "no commands come from the critic and the actor"))
+            self._hold(NO_COMMANDS)
         elif self._mode == Mode.LEARNER and now - self._sent_at > OVERDUE * self.profile.period:
             # The last command is still in force, and must not outrun the room it was given.
             self._drive(Mode.LEARNER, self._wanted, now)
@@ -186,7 +191,3 @@ class GuardNode(SensingNode):
         answer = action()
         self._watch()
         return answer
-
-
-def _latest() -> QoSProfile:
-    return QoSProfile(depth=1, reliability=qos_profile_sensor_data.reliability)

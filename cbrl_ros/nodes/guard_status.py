@@ -15,8 +15,9 @@ TELEOP = Fault("teleop", "teleoperation drives")
 ENDED = Fault("ended", "the run has ended")
 LEVELS = {
     **dict.fromkeys(("driving", "teleop"), DiagnosticStatus.OK),
-    **dict.fromkeys(("disarmed", "ended"), DiagnosticStatus.WARN),
+    **dict.fromkeys(("starting", "disarmed", "ended"), DiagnosticStatus.WARN),
 }
+MISSING = ("absent", "no clock", "no listener", "no commands")
 STARTING_S = 5.0  # until then, a part that is missing has most likely just not started yet
 REPEAT_S = 30.0  # a fault that comes and goes is logged at most this often
 
@@ -27,15 +28,16 @@ class GuardStatus:
         self._diagnostics = node.create_publisher(DiagnosticArray, topics.DIAGNOSTICS, 10)
         self._events = node.create_publisher(String, topics.GUARD_EVENTS, HISTORY_QOS)
         self._started = time.monotonic()
-        self._state = Fault("absent", "starting")
+        self._state = Fault("starting", "starting")
         self._logged = DRIVING.kind
         self._logged_at: dict[str, float] = {}
         self._counts = {"obstacle_stops": 0, "faults": 0}
 
     def show(self, state: Fault) -> None:
-        changed, self._state = state.kind != self._state.kind, state
+        changed, was_driving = state.kind != self._state.kind, self._state in (DRIVING, TELEOP)
+        self._state = state
         if changed:
-            self._counts["faults"] += state.kind not in LEVELS
+            self._counts["faults"] += state.kind not in LEVELS and was_driving
             self._events.publish(String(data=f"{state.kind}: {state.text}"))
             self.publish_diagnostics()
         if state.kind != self._logged:
@@ -60,7 +62,7 @@ class GuardStatus:
 
     def _log(self, state: Fault) -> None:
         now = time.monotonic()
-        if state is ENDED or (state.kind == "absent" and now - self._started < STARTING_S):
+        if state is ENDED or (state.kind in MISSING and now - self._started < STARTING_S):
             return
         if state in (DRIVING, TELEOP):
             self._node.get_logger().info(f"Now {state.text}.")

@@ -6,19 +6,26 @@ import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pkgutil import resolve_name
-from threading import Event
 
 from cbrl_ros.errors import UserError
 from cbrl_ros.nodes.table import NODES
 
 # Ctrl-Z is among them, since a suspended guard would leave the wheels turning.
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP)
-SPIN_S = 0.05
+LOOK_S = 0.04
 USER_ERROR = 2
 
 
-def host(names: Sequence[str], stop: Event) -> None:
-    """Spins until a node finishes or `stop` is set; then closes each node, in the order given."""
+def catch_stop_signals() -> list[int]:
+    """From now on, they are only added to the list."""
+    caught: list[int] = []
+    for number in STOP_SIGNALS:
+        signal.signal(number, lambda received, _frame: caught.append(received))
+    return caught
+
+
+def host(names: Sequence[str], signals: list[int]) -> None:
+    """Spins until a node finishes or a signal comes; then closes each node, in the order given."""
     import rclpy
     from rclpy.experimental import EventsExecutor
     from rclpy.signals import SignalHandlerOptions
@@ -27,7 +34,7 @@ def host(names: Sequence[str], stop: Event) -> None:
     # rclpy's own handlers would shut the context down before the last zero is sent.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     executor = EventsExecutor()
-    never: Future = Future()
+    over: Future = Future()
     with ExitStack() as ending:
         ending.callback(rclpy.shutdown)
         ending.callback(executor.shutdown)
@@ -37,18 +44,24 @@ def host(names: Sequence[str], stop: Event) -> None:
             ending.callback(node.destroy_node)
         for node in reversed(nodes):
             ending.callback(node.close)
-        while not (stop.is_set() or any(node.finished for node in nodes)):
-            executor.spin_until_future_complete(never, timeout_sec=SPIN_S)
+
+        def look() -> None:
+            if (signals or any(node.finished for node in nodes)) and not over.done():
+                over.set_result(None)
+
+        # The executor heeds its timeout only when idle, which in lockstep it never is.
+        nodes[0].every(LOOK_S, look)
+        look()
+        while not over.done():
+            executor.spin_until_future_complete(over, timeout_sec=1.0)
 
 
 def main(names: Sequence[str]) -> int:
     # The matrices are small: threads inside one product cost more than they give.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    stop = Event()
-    for number in STOP_SIGNALS:
-        signal.signal(number, lambda *_: stop.set())
+    signals = catch_stop_signals()
     try:
-        host(names, stop)
+        host(names, signals)
     except (UserError, OSError) as error:
         print(f"{'+'.join(names)}: {error}", file=sys.stderr)
         return USER_ERROR

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from cbrl_ros.nodes.host import STOP_SIGNALS, USER_ERROR
+from cbrl_ros.nodes.host import STOP_SIGNALS, USER_ERROR, catch_stop_signals
 from cbrl_ros.nodes.table import NO_ORPHAN, Process, System
 
 POLL_S = 0.02
@@ -48,10 +48,9 @@ def run_system(system: System) -> int:
 
 @contextmanager
 def _caught_signals() -> Iterator[list[int]]:
-    caught: list[int] = []
-    before = {n: signal.signal(n, lambda number, _: caught.append(number)) for n in STOP_SIGNALS}
+    before = {number: signal.getsignal(number) for number in STOP_SIGNALS}
     try:
-        yield caught
+        yield catch_stop_signals()
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)

@@ -55,7 +55,7 @@ class Wheels:
             self._problem, self._searched_at = self._commands.problem(), time.monotonic()
         if not self._problem:
             return None
-        return Fault("absent", self._problem[0].lower() + self._problem[1:].rstrip("."))
+        return Fault("no listener", self._problem[0].lower() + self._problem[1:].rstrip("."))
 
     def stop_for_good(self) -> None:
         """Returns once the robot has zero, or is out of reach."""

@@ -1,0 +1,144 @@
+import json
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from cbrl_ros.control.policy import load_policy
+from cbrl_ros.files import share_folder
+from cbrl_ros.nodes.settings import ROBOT_GROUPS, SIMULATED_GROUPS
+from cbrl_ros.nodes.table import NODES
+from cbrl_ros.settings import read_settings_file, split_settings
+
+SHORT = ("--seed", "3", "--learn-minutes", "0.3", "--drive-minutes", "0.1")
+
+
+def start(*arguments):
+    return subprocess.Popen(
+        [sys.executable, "-m", "cbrl_ros", "run", *map(str, arguments)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+
+
+def runs_in(folder):
+    return json.loads((folder / "summary.json").read_text())["runs"]
+
+
+@pytest.mark.ros
+def test_two_runs_at_once_each_give_the_run_that_train_gives(cbrl, tmp_path):
+    outs = {"together": [], "apart é 1": ["--separate-processes"]}
+    commands = [start("arena", *SHORT, "--out", tmp_path / out, *how) for out, how in outs.items()]
+    cbrl("train", "arena", *SHORT, "--out", tmp_path / "train")
+    [trained] = (tmp_path / "train").glob("policy*.npz")
+    for out, command in zip(outs, commands, strict=True):
+        output, _ = command.communicate()
+        assert command.returncode == 0, output
+        assert runs_in(tmp_path / out) == runs_in(tmp_path / "train")
+        arrays = load_policy(tmp_path / out / "policy.npz").arrays
+        for name, array in load_policy(trained).arrays.items():
+            np.testing.assert_array_equal(arrays[name], array)
+
+
+@pytest.mark.ros
+def test_a_simulated_run_stays_off_a_robots_topics_and_keeps_its_policy_on_ctrl_c(graph, tmp_path):
+    from geometry_msgs.msg import Twist
+
+    robot_topic = f"/{graph.namespace}/cmd_vel"
+    profile = tmp_path / "absolute.yaml"
+    profile.write_text(f"based_on: khepera\ncommand_topic: {robot_topic}\n")
+    out = tmp_path / "out"
+    command = start("corridor", "--robot", profile, "--learn-minutes", 600, "--out", out)
+    try:
+        namespace = command.stdout.readline().split()[-1]
+        real = graph.collect(Twist, robot_topic)
+        simulated = graph.collect(Twist, namespace + robot_topic)
+        graph.until(lambda: len(simulated) > 30)
+        names = [
+            name for name, _ in graph.node.get_publisher_names_and_types_by_node("sim", namespace)
+        ]
+    finally:
+        command.send_signal(signal.SIGINT)
+    output, _ = command.communicate()
+    assert not real
+    assert "/clock" not in names and f"{namespace}/clock" in names
+    assert command.returncode == 130, output
+    assert load_policy(out / "policy.npz").robot == "absolute"
+    assert runs_in(out)[0]["learning"]["minutes"] > 0
+
+
+@pytest.mark.ros
+def test_a_simulated_system_keeps_to_localhost_and_a_deployed_one_does_not(tmp_path):
+    from cbrl_ros.nodes.settings import RobotChoice
+    from cbrl_ros.nodes.systems import robot_system, simulated_system
+
+    simulated = simulated_system("corridor", tmp_path / "a", [])
+    assert simulated.environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
+    assert simulated.environment["ROS_STATIC_PEERS"] == ""
+    assert not robot_system(tmp_path / "b", [RobotChoice(robot="khepera")]).environment
+
+
+@pytest.mark.ros
+def test_a_given_policy_only_drives_unless_a_learning_time_is_given(tmp_path):
+    from cbrl_ros.control.schedule import Schedule
+    from cbrl_ros.nodes.settings import RobotChoice
+    from cbrl_ros.nodes.systems import simulated_system
+
+    def minutes(out, schedule):
+        system = simulated_system(
+            "arena", tmp_path / out, [RobotChoice(policy="untrained"), schedule]
+        )
+        return system.parameters["**"]["learn_minutes"]
+
+    assert minutes("a", Schedule()) == 0
+    assert minutes("b", Schedule(learn_minutes=3)) == 3
+
+
+@pytest.mark.ros
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["run", "coridor"], "No world 'coridor'"),
+        (["run", "corridor", "--neurons", "1"], "neurons is '1'"),
+        (["run", "corridor", "--policy", "absent.npz"], "Cannot read absent.npz"),
+        (["run", "corridor", "--namespace", "my robot"], "namespace is 'my robot'"),
+        (["run", "corridor", "--learn-minutes", 0, "--drive-minutes", 0], "nothing to do"),
+        (["deploy"], "Say which robot"),
+        (["deploy", "--robot", "kepera"], "No robot 'kepera'"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_leaves_no_folder(cbrl, tmp_path, arguments, cause):
+    status, output = cbrl(*arguments, "--out", tmp_path / "out")
+    assert status == 2
+    assert cause in output and output.count("\n") == 1
+    assert not (tmp_path / "out").exists()
+
+
+def test_without_rclpy_one_line_says_how_to_get_it(tmp_path):
+    script = (
+        "import sys; sys.modules['rclpy'] = None; import cbrl_ros.cli.main as m; exit(m.main())"
+    )
+    command = [sys.executable, "-c", script, "run", "corridor", "--out", tmp_path / "out"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert "needs rclpy" in done.stderr and done.stderr.count("\n") == 1
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("file", "groups"), [("corridor", SIMULATED_GROUPS), ("robot", ROBOT_GROUPS)]
+)
+def test_the_shipped_parameter_files_hold_valid_settings(file, groups):
+    values = read_settings_file(share_folder() / "config" / f"{file}.yaml")
+    given = {name for group in split_settings(values, groups) for name in group.model_fields_set}
+    assert given == set(values)
+
+
+def test_each_node_has_its_wrapper_for_ros2_run(request):
+    for name in NODES:
+        wrapper = request.config.rootpath / "scripts" / name
+        assert f'main(["{name}"])' in wrapper.read_text()
+        assert wrapper.stat().st_mode & 0o111

@@ -1,0 +1,96 @@
+"""The parts of the nodes that deal in stamps, and need no ROS."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cbrl_ros.control.topics import CriticStep, Given, Signals, SimState
+from cbrl_ros.nodes.cadence import Cadence
+from cbrl_ros.nodes.clock_watch import ClockWatch
+from cbrl_ros.nodes.readings import Channel
+from cbrl_ros.nodes.trace_log import TraceLog
+
+PERIOD = 0.1
+
+
+def steps_begun(arrivals, topics):
+    """`arrivals` are (time, topic, stamp). Gives (time, each topic's stamp) for each step."""
+    cadence, stamps, begun = Cadence(PERIOD), [-np.inf] * topics, []
+    polls = [(time, None, None) for time in np.arange(0, max(arrivals)[0], 0.01)]
+    for time, topic, stamp in sorted([*arrivals, *polls], key=lambda event: event[0]):
+        if topic is not None:
+            stamps[topic] = stamp
+        if cadence.begins(stamps, time) is not None:
+            begun.append((time, list(stamps)))
+    return begun
+
+
+def bursts(count, topics):
+    return [(k * PERIOD + i * 1e-3, i, k * PERIOD) for k in range(count) for i in range(topics)]
+
+
+def test_a_step_begins_with_the_last_reading_of_each_burst():
+    begun = steps_begun(bursts(20, 8), 8)
+    assert [time for time, _ in begun] == [time for time, topic, _ in bursts(20, 8) if topic == 7]
+
+
+def test_a_lost_reading_delays_only_its_own_step():
+    arrivals = [event for event in bursts(20, 8) if event[1:] != (3, 5 * PERIOD)]
+    begun = steps_begun(arrivals, 8)
+    assert len(begun) == 20
+    assert [k for k, (_, stamps) in enumerate(begun) if len(set(stamps)) > 1] == [5]
+    assert begun[5][0] < 5.5 * PERIOD
+
+
+@given(st.floats(10, 200), st.lists(st.floats(0, 1), min_size=1, max_size=8))
+def test_sensors_of_any_rate_and_phase_give_steps_at_about_the_control_rate(rate, phases):
+    arrivals = [
+        ((k + phase) / rate, topic, (k + phase) / rate)
+        for topic, phase in enumerate(phases)
+        for k in range(int(5 * rate))
+    ]
+    assert len(steps_begun(arrivals, len(phases))) == pytest.approx(5 / PERIOD, rel=0.07)
+
+
+def test_steps_go_on_after_the_stamps_start_again():
+    again = [(time + 1.0, topic, stamp) for time, topic, stamp in bursts(10, 1)]
+    assert len(steps_begun([*bursts(10, 1), *again], 1)) == 20
+
+
+def test_repeated_overtaken_and_future_readings_are_refused():
+    channel = Channel("ir0")
+    taken = [channel.accept(stamp, 10.0) for stamp in (9.9, 9.9, 9.8, 99.0, 9.95)]
+    assert taken == [True, False, False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("simulated", "passed", "really_passed", "jumped"),
+    [
+        (False, 0.02, 0.02, False),
+        (False, 3.0, 3.0, False),
+        (False, 1.0, 0.02, True),
+        (False, -1.0, 0.02, True),
+        (True, 0.4, 0.02, False),
+        (True, 0.01, 60.0, False),
+        (True, 2.0, 0.02, True),
+        (True, -0.01, 0.02, True),
+    ],
+)
+def test_a_jump_is_told_from_a_pause_or_a_fast_simulator(simulated, passed, really_passed, jumped):
+    watch = ClockWatch(simulated, timeout=0.25)
+    assert not watch.jumped(1000.0, 5.0)
+    assert watch.jumped(1000.0 + passed, 5.0 + really_passed) == jumped
+
+
+def test_the_trace_has_a_row_for_each_period_driven_however_uneven_the_steps(tmp_path):
+    log = TraceLog(str(tmp_path))
+    # The second step takes three periods and ends in a stop; in the third the robot is held.
+    for elapsed, learning, stopped in [(0, 1, 0), (1, 1, 0), (4, 0, 1), (4, 0, 0), (5, 0, 0)]:
+        inputs = Given(0, elapsed, learning, 1, 0, 0, stopped, 0, 0, 0, 0)
+        step = CriticStep(inputs, Signals(*[0] * len(Signals._fields)), np.zeros(8))
+        log.add(step, SimState(0, elapsed / 4, 0, 0, 0))
+    trace = log.trace()
+    np.testing.assert_allclose(trace.pose[:, 0], np.arange(5) / 4)
+    assert trace.stopped.sum() == 1
+    assert log.learning_rows == 4
