@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import click
 import numpy as np
 
 from cbrl_ros.arrays import Floats
@@ -31,7 +32,7 @@ class Analysis:
         drive, profile = self.drive, self.drive.choice.profile
         nearest = min((float(series[REPORTED].min()) for series in drive.ranges), default=np.inf)
         return {
-            "bag": str(drive.path),
+            "bag": click.format_filename(drive.path),
             "robot": profile and profile.name,
             "topics": drive.choice.names,
             "duration_s": drive.duration,

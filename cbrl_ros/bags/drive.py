@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from cbrl_ros.bags.bag import Bag, open_bag
 from cbrl_ros.bags.catalogue import Topic
 from cbrl_ros.bags.choice import Choice, choose
+from cbrl_ros.bags.messages import unusable
 from cbrl_ros.bags.readers import robot_readers
 from cbrl_ros.bags.run_record import RunRecord, read_run_record
 from cbrl_ros.bags.series import Reader, Series, Track, read_tracks
@@ -22,6 +24,8 @@ from cbrl_ros.control.topics import Given, GuardStep, Signals, Wanted
 from cbrl_ros.errors import UserError
 from cbrl_ros.files import shipped_names
 from cbrl_ros.robot.profile import FOLDER, Profile, load_profile
+
+NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ class Drive:
 
 
 def read_drive(path: str | Path, wishes: BagChoice | None = None) -> Drive:
-    with open_drive(path, wishes or BagChoice()) as (bag, choice, run):
+    with _open_drive(path, wishes or BagChoice()) as (bag, choice, run):
         texts: list[str] = []
         own = _own_readers(run, texts) if run else {}
         tracks = read_tracks(bag, own | robot_readers(choice))
@@ -71,7 +75,7 @@ def read_drive(path: str | Path, wishes: BagChoice | None = None) -> Drive:
         duration=max(float(track.series.time[-1]) for track in tracks.values()),
         choice=choice,
         timings=topic_timings(bag.topics, tracks),
-        notes=bag.catalogue.notes,
+        notes=[*bag.catalogue.notes, *_skipped(bag.topics)],
         ranges=[track.series for track in ranges],
         odometry=odometry,
         commands=commands,
@@ -88,7 +92,7 @@ def read_drive(path: str | Path, wishes: BagChoice | None = None) -> Drive:
 
 
 @contextmanager
-def open_drive(
+def _open_drive(
     path: str | Path, wishes: BagChoice
 ) -> Iterator[tuple[Bag, Choice, RunRecord | None]]:
     """Chooses the robot and its topics. A mistake names the bag, and what was skipped in it."""
@@ -106,18 +110,14 @@ def open_drive(
             raise UserError(" ".join([f"{bag.path}: {error}", *bag.catalogue.notes])) from None
 
 
-def known_robot(path: Path, choice: Choice) -> Profile:
-    if not choice.profile:
-        raise UserError(
-            f"{path} does not say which robot it is from, and a critic needs that: give --robot "
-            f"one of {', '.join(shipped_names(FOLDER, '.yaml'))}, or a profile file."
-        )
-    return choice.profile
-
-
 def critic_steps(drive: Drive) -> tuple[Profile, Steps]:
     """Refuses a drive that a critic cannot follow."""
-    profile = known_robot(drive.path, drive.choice)
+    profile = drive.choice.profile
+    if not profile:
+        raise UserError(
+            f"{drive.path} does not say which robot it is from, and a critic needs that: give "
+            f"--robot one of {', '.join(shipped_names(FOLDER, '.yaml'))}, or a profile file."
+        )
     if not (drive.steps and drive.steps.given["follows"].any()):
         raise UserError(
             f"{drive.path} has no stretch with commands or odometry, and with valid ranges at "
@@ -125,6 +125,14 @@ def critic_steps(drive: Drive) -> tuple[Profile, Steps]:
             "topic's rate, and a profile's sensor_rate tells a lower one."
         )
     return profile, drive.steps
+
+
+def _skipped(all_topics: list[Topic]) -> Iterator[str]:
+    for reason, alike in groupby(sorted(all_topics, key=unusable), unusable):
+        names = [topic.name for topic in alike]
+        more = f" and {len(names) - NAMED} more" if len(names) > NAMED else ""
+        if reason:
+            yield f"Skipped, {reason}: {', '.join(names[:NAMED])}{more}."
 
 
 def _with_own_topics(wishes: BagChoice, run: RunRecord) -> BagChoice:

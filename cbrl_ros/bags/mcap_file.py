@@ -22,7 +22,7 @@ from mcap.writer import MCAP0_MAGIC
 from cbrl_ros.bags.catalogue import Catalogue, Message, Topic
 
 RECORD = struct.Struct("<BQ")  # opcode, length
-MESSAGE = struct.Struct("<H4xQ8x")  # channel, time of recording
+MESSAGE = struct.Struct("<H4xq8x")  # channel, time of recording
 FOOTER = struct.Struct("<BQQ12x8s")  # opcode, length, start of the summary, magic
 MAX_RECORD_BYTES = 2**31
 READ = {Opcode.SCHEMA, Opcode.CHANNEL, Opcode.MESSAGE, Opcode.CHUNK, Opcode.STATISTICS}

@@ -1,7 +1,8 @@
 """Message types without ROS: their definitions, and their bytes to objects and back."""
 
+import struct
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import zstandard
 from rosbags.serde import SerdeError
@@ -19,7 +20,20 @@ VENDOR_TYPES = {
     "irobot_create_msgs/msg/IrIntensity": "std_msgs/Header header\nint16 value",
     "irobot_create_msgs/msg/IrIntensityVector": "std_msgs/Header header\nIrIntensity[] readings",
 }
-UNREADABLE = (SerdeError, zstandard.ZstdError)
+# For each byte order: the length of the frame's name, and the numbers that follow that name.
+RANGE_LAYOUTS = {
+    mark: (struct.Struct(f"{order}12xI"), struct.Struct(f"{order}4x3f"))
+    for mark, order in ((b"\0\0", ">"), (b"\0\1", "<"))
+}
+UNREADABLE = (SerdeError, zstandard.ZstdError, struct.error, KeyError)
+
+
+class Reading(NamedTuple):
+    """The part of a Range that we use."""
+
+    min_range: float
+    max_range: float
+    range: float
 
 
 @cache
@@ -39,18 +53,26 @@ def plain(data: bytes) -> bytes:
 
 def decode(data: bytes, type_name: str) -> Any:
     """Raises one of UNREADABLE."""
-    try:
+    if type_name != RANGE:
         return typestore().deserialize_cdr(data, type_name)
-    except SerdeError:
-        if type_name != RANGE:
-            raise
-        # Up to Humble, a Range ends without its variance.
-        return typestore().deserialize_cdr(data + bytes(4), type_name)
+    # By hand, since its last field differs between distributions and it is the commonest message.
+    name_length, numbers = RANGE_LAYOUTS[data[:2]]
+    (length,) = name_length.unpack_from(data)
+    return Reading._make(numbers.unpack_from(data, 20 + length // 4 * 4))
 
 
 def encode(type_name: str, **fields: Any) -> bytes:
     store = typestore()
     return bytes(store.serialize_cdr(store.types[type_name](**fields), type_name))
+
+
+def unusable(topic: Topic) -> str:
+    """Why nothing could be taken from a topic; empty if something could."""
+    if not topic.count:
+        return "with no messages"
+    if topic.encoding != "cdr":
+        return "not in CDR"
+    return "" if topic.type in typestore().fielddefs else "of a type that is not a standard one"
 
 
 def is_stamped(topic: Topic) -> bool:

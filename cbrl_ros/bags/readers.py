@@ -79,9 +79,10 @@ def _known_ranges(topic: Topic, source: RangeSource, profile: Profile) -> Reader
 
 
 def _unknown_ranges(topic: Topic) -> Reader:
+    """By REP 117, -inf is an obstacle nearer than the sensor can measure."""
+
     def of_range(message: Any) -> Sequence[float]:
         reading = _reading(message)
-        # REP 117: -inf is an obstacle nearer than the sensor can measure.
         return reading, message.min_range if message.range == -math.inf else reading
 
     def of_scan(scan: Any) -> Sequence[float]:
@@ -89,9 +90,10 @@ def _unknown_ranges(topic: Topic) -> Reader:
         if not math.isfinite(scan.angle_min + scan.angle_increment):
             return ()
         angles = scan.angle_min + scan.angle_increment * np.arange(len(lengths))
+        sectors = (np.rint(angles * (count / math.tau)) % count).astype(int)
         nearest = np.full(count, math.inf)
-        np.minimum.at(nearest, (np.rint(angles * (count / math.tau)) % count).astype(int), lengths)
-        return nearest.min(), *nearest.tolist()
+        np.minimum.at(nearest, sectors, np.where(scan.ranges == -math.inf, scan.range_min, lengths))
+        return lengths.min(initial=math.inf), *nearest.tolist()
 
     if topic.type == RANGE:
         return Reader((REPORTED, topic.name), of_range)

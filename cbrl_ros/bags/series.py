@@ -15,6 +15,7 @@ from cbrl_ros.progress import progress_bar
 
 SECOND = 10**9
 JITTER_NS = SECOND  # a message may be logged this much before the one ahead of it
+LEAP_NS = 10 * SECOND
 LONGEST_SILENCE_NS = 86_400 * SECOND  # any longer, and the clock was set
 PROGRESS_MESSAGES = 20_000
 HEAD = np.dtype([("encoding", ">u2"), ("options", "u2"), ("sec", "<i4"), ("nanosec", "<u4")])
@@ -58,11 +59,7 @@ def read_tracks(bag: Bag, readers: Mapping[Topic, Reader]) -> dict[Topic, Track]
             if topic not in gathered:
                 gathered[topic] = _Gathered(topic, None)
             messages = gathered[topic]
-            time += clock.offset
-            if not clock.latest - JITTER_NS < time < clock.latest + JITTER_NS:
-                time = clock.mend(time, messages.times)
-            clock.latest = time
-            messages.add(time, data)
+            messages.add(clock.steady(time, messages.latest), data)
             if not number % PROGRESS_MESSAGES:
                 advance(PROGRESS_MESSAGES)
     if clock.jumps:
@@ -85,25 +82,30 @@ class _SteadyClock:
     """Closes up the jumps in the times of recording: a simulator's reset, or a clock being set."""
 
     def __init__(self) -> None:
-        self.latest = -2 * JITTER_NS
+        self.latest = -1
         self.offset = 0
         self.jumps: list[tuple[int, int]] = []  # when, and the offset from then on
 
-    def mend(self, time: int, earlier_of_topic: Sequence[int]) -> int:
+    def steady(self, logged: int, last_of_topic: int) -> int:
+        time = logged + self.offset
         # A bag may also be written topic by topic, so only a topic's own times show a reset.
-        back = bool(earlier_of_topic) and time < min(earlier_of_topic[-1], self.latest) - JITTER_NS
-        # On sim time, a recorder logs zero until it hears the clock.
-        heard_clock = self.latest == 0 and time > 10 * SECOND
-        ahead = self.latest >= 0 and time > self.latest + LONGEST_SILENCE_NS
-        if not (back or heard_clock or ahead):
-            return time
-        self.offset += self.latest + 1 - time
-        self.jumps.append((self.latest + 1, self.offset))
-        return self.latest + 1
+        if time < last_of_topic - JITTER_NS or (
+            time > self.latest + LEAP_NS and self._was_set(time)
+        ):
+            self.offset += self.latest + 1 - time
+            self.jumps.append((self.latest + 1, self.offset))
+            time = self.latest + 1
+        if time > self.latest:
+            self.latest = time
+        return time
+
+    def _was_set(self, time: int) -> bool:
+        """On sim time, a recorder logs zero until it hears the clock."""
+        return self.latest == 0 or 0 < self.latest < time - LONGEST_SILENCE_NS
 
     def as_logged(self, times: Any) -> Floats:
         """In seconds."""
-        starts, offsets = np.array([(-1, 0), *self.jumps]).T
+        starts, offsets = np.array([(-np.inf, 0), *self.jumps], float).T
         logged: Floats = (times - offsets[np.searchsorted(starts, times, "right") - 1]) / SECOND
         return logged
 
@@ -113,7 +115,7 @@ class _Gathered:
         self._type, self._reader = topic.type, reader
         self._stamped = topic.encoding == "cdr" and is_stamped(topic)
         self.times = array("q")
-        self.unreadable = 0
+        self.latest = self.unreadable = 0
         self._heads = bytearray()
         self._values = array("d")
 
@@ -129,6 +131,7 @@ class _Gathered:
                 return
             self._values.extend(row)
         self.times.append(time)
+        self.latest = time
         if self._stamped:
             self._heads += data[:12].ljust(12, b"\xff")
 

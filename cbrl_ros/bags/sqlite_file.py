@@ -34,7 +34,7 @@ class SqliteFile:
                 for _, topic in self._rows(database, "topic_id"):
                     if topic in self._topics:
                         self._topics[topic].count += 1
-        except sqlite3.Error as error:
+        except (sqlite3.Error, UnicodeError) as error:
             self._catalogue.note(f"{self._name} is damaged or is not a bag ({error}).")
 
     def messages(self, wanted: Container[Topic]) -> Iterator[Message]:
@@ -63,8 +63,9 @@ class SqliteFile:
             query = "SELECT topic_type, encoded_message_definition FROM message_definitions"
             definitions = dict(database.execute(query))
         query = "SELECT id, name, type, serialization_format FROM topics"
-        for id_, name, type_name, encoding in database.execute(query):
-            definition = definitions.get(type_name, "")
+        for id_, *texts in database.execute(query):
+            name, type_name, encoding = map(str, texts)
+            definition = str(definitions.get(type_name, ""))
             self._topics[id_] = self._catalogue.topic(name, type_name, encoding, definition)
 
     def _rows(self, database: sqlite3.Connection, columns: str) -> Iterator[tuple]:
@@ -74,7 +75,8 @@ class SqliteFile:
             try:
                 query = f"SELECT id, {columns} FROM messages WHERE id > ? ORDER BY id"
                 for row in database.execute(query, (last + stride,)):
-                    last, stride = row[0], 0
+                    if row[0] > last:
+                        last, stride = row[0], 0
                     yield row
                 return
             except sqlite3.DatabaseError as error:

@@ -47,6 +47,7 @@ def _timing(topic: Topic, track: Track, clock: Track | None) -> Timing:
         usual = max(np.percentile(intervals, 90), np.median(intervals[intervals > 0]))
         gaps = int((intervals > GAP_INTERVALS * usual).sum())
     delays, remarks = _delays(track, clock)
+    delays = delays.round(4) + 0.0  # finer digits are noise, and adding turns -0 into 0
     median, worst = (float(np.median(delays)), float(delays.max())) if len(delays) else (None, None)
     remark = "; ".join(remarks)
     return Timing(topic.name, topic.type, len(time), rate, gaps, longest, median, worst, remark)

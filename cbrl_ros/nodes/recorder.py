@@ -106,18 +106,18 @@ class RecorderNode(TopicRecorder):
         self._odometry_topic = self.resolve_topic_name(profile.odometry_topic)
         self._odometry_ns = 0
         self._guard_runs = False
-        # Best effort meets every driver; a simulator in lockstep loses nothing.
-        sensed = HISTORY_QOS if self._lockstep else BEST_EFFORT
+        # Best effort meets every driver, and no publisher waits on it. Lockstep loses nothing.
+        sensed, sent = (HISTORY_QOS, RELIABLE) if self._lockstep else (BEST_EFFORT, BEST_EFFORT)
         recorded = {
             **dict.fromkeys(profile.range_topics, (range_message_type(profile), sensed)),
-            **dict.fromkeys(topics.SIGNAL_TOPICS.values(), ("std_msgs/msg/Float64", RELIABLE)),
+            **dict.fromkeys(topics.SIGNAL_TOPICS.values(), ("std_msgs/msg/Float64", sent)),
             **dict.fromkeys(
                 (topics.CRITIC_STEP, topics.WANTED, topics.EXECUTED, topics.SIM_STATE),
                 (NUMBERS, HISTORY_QOS),
             ),
-            topics.WHEEL_SPEEDS: (NUMBERS, RELIABLE),
+            topics.WHEEL_SPEEDS: (NUMBERS, sent),
             topics.GUARD_EVENTS: (TEXT, HISTORY_QOS),
-            topics.DIAGNOSTICS: ("diagnostic_msgs/msg/DiagnosticArray", RELIABLE),
+            topics.DIAGNOSTICS: ("diagnostic_msgs/msg/DiagnosticArray", sent),
             topics.TELEOP: (COMMAND_TYPES["twist"], BEST_EFFORT),
             topics.TELEOP_STAMPED: (COMMAND_TYPES["twist_stamped"], BEST_EFFORT),
             # Last, because a simulator starts once this is listened to.
@@ -128,7 +128,7 @@ class RecorderNode(TopicRecorder):
             self._looking = self.every(LOOK_S, self._look_for_commands)
         else:
             type_name = COMMAND_TYPES.get(profile.command_type, COMMAND_TYPES["twist"])
-            recorded = {profile.command_topic: (type_name, RELIABLE)} | recorded
+            recorded = {profile.command_topic: (type_name, sent)} | recorded
         for topic, (type_name, qos) in recorded.items():
             self.record(topic, type_name, qos)
 
@@ -173,4 +173,4 @@ class RecorderNode(TopicRecorder):
         for publisher in self.get_publishers_info_by_topic(self.resolve_topic_name(topic)):
             if publisher.node_name == "guard" and not self._looking.is_canceled():
                 self._looking.cancel()
-                self.record(topic, publisher.topic_type, RELIABLE)
+                self.record(topic, publisher.topic_type, BEST_EFFORT)

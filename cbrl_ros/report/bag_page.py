@@ -87,8 +87,9 @@ def _compare(page: Page, analyses: Sequence[Analysis], summaries: Sequence[dict[
     for number, summary in enumerate(summaries, 1):
         critic = summary["policy"] or summary["recorded_critic"] or {}
         figures = [summary[name] for name in FIGURES]
-        rows.append([number, summary["bag"], *figures, critic.get("median_lead_s")])
-    page.table(["Bag", "Where", *FIGURES.values(), "Lead time (s)"], rows)
+        rows.append([number, *figures, critic.get("median_lead_s")])
+    page.table(["Bag", *FIGURES.values(), "Lead time (s)"], rows)
+    page.table(["Bag", "Where"], enumerate((summary["bag"] for summary in summaries), 1))
     routes = [(f"bag {n}", each.route) for n, each in enumerate(analyses, 1) if each.route]
     if routes:
         page.figure(bag_figures.paths_figure(routes), "Each path, in its own odometry's frame.")

@@ -1,0 +1,97 @@
+"""A critic learned from a bag against one learned live: python benchmarks/bag_learning.py [SEEDS]
+
+Each seed explores the corridor for five minutes over ROS. Its bag then teaches a
+critic with another reservoir twice: whole, and as anyone's robot would have recorded it, with only
+ranges, odometry and commands. Each policy then drives for two minutes from three new starts.
+"""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+sys.path.append(str(Path(__file__).parents[1] / "test"))
+
+from bag_samples import Sample, write_mcap
+
+from cbrl_ros.bags.bag import open_bag
+from cbrl_ros.bags.drive import read_drive
+from cbrl_ros.bags.teaching import learn_from
+from cbrl_ros.control.settings import LearnerSettings
+from cbrl_ros.experiments.driving import Fleet
+from cbrl_ros.robot.guard import GuardSettings
+from cbrl_ros.robot.profile import load_profile
+from cbrl_ros.sim.drive import DriveSimulator
+from cbrl_ros.sim.scoring import drives_well, score_phase
+from cbrl_ros.sim.sdf import load_world
+
+PROFILE, WORLD = load_profile("khepera"), load_world("corridor")
+STARTS = 3
+
+
+def cbrl(*arguments):
+    command = [sys.executable, "-m", "cbrl_ros", *map(str, arguments)]
+    subprocess.run(command, check=True, capture_output=True)
+
+
+def robot_topics_only(run):
+    chosen = [name for names in read_drive(run).choice.names.values() for name in names]
+    with open_bag(run) as bag:
+        kept = [Sample(t.name, t.type, ns / 1e9, data) for t, ns, data in bag.messages(bag.topics)]
+    return write_mcap(run / "plain.mcap", [sample for sample in kept if sample.topic in chosen])
+
+
+def taught(bag, seed, path):
+    learn_from([read_drive(bag)], LearnerSettings(), seed).policy.save(path)
+    return path
+
+
+def drives(policy, seeds):
+    simulator = DriveSimulator(WORLD, PROFILE, seeds)
+    fleet = Fleet(simulator, seeds, LearnerSettings(), GuardSettings(), str(policy))
+    traces = fleet.run(PROFILE.steps_in(2), 0)
+    return [score_phase(trace, PROFILE.period, simulator.floor) for trace in traces]
+
+
+def main(scratch, count):
+    scores = {"Live": [], "From the bag": [], "From ranges, odometry and commands": []}
+    for seed in range(count):
+        run = scratch / str(seed)
+        cbrl(
+            "run",
+            "corridor",
+            "--seed",
+            seed,
+            "--learn-minutes",
+            5,
+            "--drive-minutes",
+            0,
+            "--out",
+            run,
+        )
+        policies = (
+            run / "policy.npz",
+            taught(run, count + seed, run / "whole.npz"),
+            taught(robot_topics_only(run), count + seed, run / "plain.npz"),
+        )
+        starts = [count + STARTS * seed + start for start in range(STARTS)]
+        for scored, policy in zip(scores.values(), policies, strict=True):
+            scored += drives(policy, starts)
+    print("| Learned | Drove well | Net speed (m/s) | Coverage | Stops and contacts |")
+    print("|---" * 5 + "|")
+    for name, runs in scores.items():
+        well = sum(drives_well(run, PROFILE.driving_speed) for run in runs)
+        speed, coverage = (np.mean([r[key] for r in runs]) for key in ("net_speed_mps", "coverage"))
+        mishaps = sum(run["guard_stops"] + run["contacts"] for run in runs)
+        print(f"| {name} | {well} of {len(runs)} | {speed:.3f} | {coverage:.0%} | {mishaps} |")
+    cbrl("replay", run, "--rate", 0, "--out", scratch / "replay")
+    replay = json.loads((scratch / "replay" / "summary.json").read_text())
+    print(f"\nReplay of {replay['replayed']} steps, differences: {replay['largest_differences']}")
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as folder:
+        main(Path(folder), int(sys.argv[1]) if sys.argv[1:] else 10)

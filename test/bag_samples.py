@@ -1,0 +1,148 @@
+"""Bags as other people's robots write them, made with the rosbags and mcap libraries."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from mcap.writer import Writer as McapWriter
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
+
+from cbrl_ros.bags.messages import RANGE, SCAN, encode, typestore
+from cbrl_ros.control.settings import LearnerSettings
+from cbrl_ros.experiments.driving import Fleet
+from cbrl_ros.robot.guard import GuardSettings
+from cbrl_ros.robot.kinematics import twist_from_wheels
+from cbrl_ros.robot.motion import COMMAND_TYPES, ODOMETRY_TYPE
+from cbrl_ros.robot.profile import load_profile
+from cbrl_ros.sim.drive import DriveSimulator
+from cbrl_ros.sim.sdf import load_world
+
+EPOCH = 1_700_000_000.0
+TWIST = COMMAND_TYPES["twist"]
+
+
+class Sample(NamedTuple):
+    topic: str
+    type: str
+    seconds: float
+    data: bytes
+
+    @property
+    def ns(self):
+        return round(self.seconds * 1000) * 10**6
+
+
+def part(name, *fields):
+    return typestore().types[name.replace("/", "/msg/")](*fields)
+
+
+def header(stamp):
+    time = part("builtin_interfaces/Time", *divmod(round(stamp * 1000) * 10**6, 10**9))
+    return part("std_msgs/Header", time, "frame")
+
+
+def motion(speed, turn_rate):
+    linear, angular = (speed, 0.0, 0.0), (0.0, 0.0, turn_rate)
+    return part("geometry_msgs/Vector3", *linear), part("geometry_msgs/Vector3", *angular)
+
+
+def twist(speed, turn_rate=0.0):
+    linear, angular = motion(speed, turn_rate)
+    return encode(TWIST, linear=linear, angular=angular)
+
+
+def odometry(stamp, x, y=0.0, yaw=0.0, speed=0.0, turn_rate=0.0):
+    facing = part("geometry_msgs/Quaternion", 0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2))
+    pose = part("geometry_msgs/Pose", part("geometry_msgs/Point", x, y, 0.0), facing)
+    moving = part("geometry_msgs/Twist", *motion(speed, turn_rate))
+    return encode(
+        ODOMETRY_TYPE,
+        header=header(stamp),
+        child_frame_id="base_link",
+        pose=part("geometry_msgs/PoseWithCovariance", pose, np.zeros(36)),
+        twist=part("geometry_msgs/TwistWithCovariance", moving, np.zeros(36)),
+    )
+
+
+def one_range(stamp, reading, low=0.0, high=0.25):
+    limits = {"min_range": low, "max_range": high, "range": reading, "variance": 0.0}
+    return encode(RANGE, header=header(stamp), radiation_type=1, field_of_view=0.1, **limits)
+
+
+def scan(stamp, readings):
+    step = math.tau / len(readings)
+    return encode(
+        SCAN,
+        header=header(stamp),
+        **{"angle_min": 0.0, "angle_max": math.tau - step, "angle_increment": step},
+        **{"time_increment": 0.0, "scan_time": 0.1, "range_min": 0.12, "range_max": 3.5},
+        ranges=np.array(readings, np.float32),
+        intensities=np.zeros(0, np.float32),
+    )
+
+
+def straight_drive(prefix="", start=EPOCH, stamp=lambda seconds: seconds - 0.02):
+    """10 s and 2 m. At 5 s, something is 0.25 m to the left; 0 and NaN are no readings."""
+    samples = []
+    for step in range(101):
+        now = start + step / 10
+        beams = [2.0, 0.25 + abs(step - 50) / 50, math.nan, 0.0]
+        samples += [
+            Sample(
+                f"{prefix}/odom", ODOMETRY_TYPE, now, odometry(stamp(now), step / 50, speed=0.2)
+            ),
+            Sample(f"{prefix}/scan", SCAN, now, scan(stamp(now), beams)),
+            Sample(f"{prefix}/cmd_vel", TWIST, now, twist(0.2)),
+        ]
+    return samples
+
+
+def exploration(minutes, seed=1000, slowness=1.0):
+    """A khepera's own topics while it learns the corridor, in a simulator that may run slow."""
+    profile = load_profile("khepera")
+    simulator = DriveSimulator(load_world("corridor"), profile, [seed])
+    fleet = Fleet(simulator, [seed], LearnerSettings(), GuardSettings())
+    samples, executed = [], None
+    for step in range(profile.steps_in(minutes)):
+        stamp, now = 1 + step * profile.period, EPOCH + step * profile.period * slowness
+        ranges = simulator.sense()
+        outlook = fleet.critic.observe(ranges, simulator.odometry, executed)
+        executed = fleet.guard.step(ranges, fleet.actor.act(outlook, ranges))
+        speeds = twist_from_wheels(executed.wheels[0], profile.wheel_separation)
+        for topic, reading in zip(profile.range_topics, ranges[0], strict=True):
+            samples.append(Sample(f"/{topic}", RANGE, now, one_range(stamp, reading)))
+        samples += [
+            Sample("/odom", ODOMETRY_TYPE, now, odometry(stamp, *simulator.odometry[0], *speeds)),
+            Sample("/cmd_vel", TWIST, now, twist(*speeds)),
+        ]
+        simulator.step(executed.wheels)
+    return samples
+
+
+def write_folder(folder, samples, storage="MCAP", compression="NONE"):
+    writer = Writer(folder, version=9, storage_plugin=StoragePlugin[storage])
+    writer.set_compression(CompressionMode[compression], CompressionFormat.ZSTD)
+    with writer:
+        connections = {}
+        for sample in samples:
+            if sample[:2] not in connections:
+                known = sample.type in typestore().types
+                about = {"typestore": typestore()} if known else {"msgdef": "", "rihs01": "none"}
+                connections[sample[:2]] = writer.add_connection(*sample[:2], **about)
+            writer.write(connections[sample[:2]], sample.ns, sample.data)
+    return folder
+
+
+def write_mcap(path, samples, encoding="cdr", **options):
+    """A bare file with no message definitions."""
+    with path.open("wb") as file:
+        writer = McapWriter(file, **options)
+        writer.start("ros2")
+        channels = {}
+        for sample in samples:
+            if sample[:2] not in channels:
+                schema = writer.register_schema(sample.type, "", b"")
+                channels[sample[:2]] = writer.register_channel(sample.topic, encoding, schema)
+            writer.add_message(channels[sample[:2]], sample.ns, sample.data, sample.ns)
+        writer.finish()
+    return path

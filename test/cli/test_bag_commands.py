@@ -1,0 +1,112 @@
+import csv
+import json
+import shutil
+
+import numpy as np
+import pytest
+from bag_samples import EPOCH, Sample, exploration, straight_drive, write_folder, write_mcap
+
+from cbrl_ros.control.policy import load_policy
+
+
+def summary(folder):
+    return json.loads((folder / "summary.json").read_text())
+
+
+def table(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture(scope="module")
+def explored(tmp_path_factory):
+    """Sensors and commands only, from a simulator at half of real time."""
+    return write_mcap(tmp_path_factory.mktemp("bag") / "a.mcap", exploration(3, slowness=2))
+
+
+@pytest.mark.parametrize("metadata", [True, False])
+def test_a_public_turtlebot3_bag_gives_its_known_figures(cbrl, shared, tmp_path, metadata):
+    bag = shared / "bags" / "turtlebot3_walker"
+    if not metadata:
+        shutil.copyfile(bag / "rosbag_0.db3", tmp_path / "rosbag_0.db3")
+    status, printed = cbrl("analyze", bag if metadata else tmp_path, "--out", tmp_path / "out")
+    assert status == 0
+    assert "29.8 s, a path of 4.76 m, nearest range 0.278 m" in printed
+
+
+def test_analyze_says_what_it_chose_and_writes_the_series(cbrl, tmp_path):
+    bag, out = write_folder(tmp_path / "drive", straight_drive("/r1")), tmp_path / "out"
+    status, printed = cbrl("analyze", bag, "--out", out)
+    assert status == 0
+    assert "ranges /r1/scan; odometry /r1/odom; commands /r1/cmd_vel" in printed
+    assert (summary(out)["distance_m"], summary(out)["near_misses"]) == (pytest.approx(2), 1)
+    assert [float(row["x_m"]) for row in table(out / "odometry.csv")][::50] == [0, 1, 2]
+    nearest = min(table(out / "ranges.csv"), key=lambda row: float(row["range_m"]))
+    assert nearest == {"time_s": "5", "sensor": "/r1/scan[2] 90°", "range_m": "0.25"}
+    assert (out / "report.html").read_text().count("<img") == 3
+
+
+def test_a_known_robots_nearest_range_is_still_as_reported(cbrl, tmp_path):
+    bag, out = write_mcap(tmp_path / "a.mcap", straight_drive()), tmp_path / "out"
+    assert cbrl("analyze", bag, "--robot", "turtlebot3", "--out", out)[0] == 0
+    assert summary(out)["min_range_m"] == 0.25
+    from_rim = np.hypot(0.25, 0.032) - 0.105
+    assert float(table(out / "near_misses.csv")[0]["nearest_m"]) == pytest.approx(from_rim)
+
+
+def test_bags_are_compared_on_one_page_where_names_stay_text(cbrl, tmp_path):
+    odd = Sample("/<script>x</script>", "=1+1", EPOCH, b"")
+    first = write_mcap(tmp_path / "<b>&.mcap", [odd, *straight_drive(r"/$\frac$<i>")])
+    second, out = write_mcap(tmp_path / "b.mcap", straight_drive()[:1]), tmp_path / "out"
+    assert cbrl("analyze", first, second, "--out", out)[0] == 0
+    assert [bag["duration_s"] for bag in summary(out)["bags"]] == [10, 0]
+    page = (out / "report.html").read_text()
+    assert "&lt;script&gt;" in page and not any(tag in page for tag in ("<script", "<b>", "<i>"))
+    assert table(out / "bag1_topics.csv")[-1]["type"] == "'=1+1"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["analyze", "nowhere"], "No bag nowhere"),
+        (["analyze", "empty"], "holds no .mcap or .db3 file"),
+        (["analyze", "chat.mcap"], "It holds /chat (acme/msg/Chat, 1 messages)"),
+        (["analyze", *["a.mcap"] * 11], "limit of 10"),
+        (["analyze", "a.mcap", "--policy", "nothing.npz"], "Cannot read nothing.npz"),
+        (["learn", "a.mcap"], "give --robot"),
+        (["learn", "far.mcap", "--robot", "turtlebot3"], "nothing to learn"),
+    ],
+)
+def test_a_mistake_is_one_line_and_leaves_no_folder(cbrl, tmp_path, monkeypatch, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "empty").mkdir()
+    write_mcap(tmp_path / "a.mcap", straight_drive())
+    write_mcap(tmp_path / "far.mcap", straight_drive()[:60])
+    write_mcap(tmp_path / "chat.mcap", [Sample("/chat", "acme/msg/Chat", EPOCH, b"")])
+    status, printed = cbrl(*arguments, "--out", "out")
+    assert (status, printed.count("\n"), cause in printed) == (2, 1, True), printed
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_policy_learned_from_a_bag_foresees_penalties_and_drives(cbrl, explored, tmp_path):
+    assert cbrl("learn", explored, "--out", tmp_path / "learned")[0] == 0
+    learned, policy = summary(tmp_path / "learned"), tmp_path / "learned" / "policy.npz"
+    assert learned["learning"]["minutes"] == pytest.approx(3, abs=0.3)
+    assert learned["policy"]["correlation"] > 0.5 and learned["policy"]["median_lead_s"] > 0
+    assert {"value", "followed", "left"} <= table(tmp_path / "learned" / "policy.csv")[0].keys()
+    assert load_policy(policy).robot == "khepera"
+    stops = []
+    for name, driver in (("ours", policy), ("untrained", "untrained")):
+        cbrl(
+            "evaluate",
+            driver,
+            "corridor",
+            "--seeds",
+            "1000-1002",
+            "--drive-minutes",
+            1,
+            "--out",
+            tmp_path / name,
+        )
+        stops.append(sum(run["driving"]["guard_stops"] for run in summary(tmp_path / name)["runs"]))
+    assert stops[0] < stops[1] / 5
