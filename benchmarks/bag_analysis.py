@@ -1,7 +1,7 @@
 """Time and memory of cbrl analyze: python benchmarks/bag_analysis.py [LONGEST_HOURS]
 
 Our own bags are one real run of six minutes, repeated as the parts of a split bag. The other is a
-scanner robot with a camera, in sqlite3. The peer is a script that gets the same topics from rosbags.
+scanner robot with a camera, in sqlite3. The peer is a script that decodes those topics by rosbags.
 """
 
 import os

@@ -9,7 +9,7 @@ from cbrl_ros.nodes.settings import Hosting
 def generate_launch_description():
     return launch_description(
         __file__,
-        lambda given, settings: replay_system(given["bag"], given["out"], settings),
+        lambda given, settings: replay_system(given["bag"], given["out"], *settings),
         (BagChoice, Playback, Hosting),
         arguments={"bag": ("", "The bag to play: its folder, or one of its files.")},
     )

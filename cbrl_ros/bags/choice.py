@@ -30,7 +30,11 @@ class Choice:
 
     @property
     def names(self) -> dict[str, list[str]]:
-        roles = {"ranges": self.ranges, "odometry": [self.odometry], "commands": [self.commands]}
+        roles: dict[str, Sequence[Topic | None]] = {
+            "ranges": self.ranges,
+            "odometry": [self.odometry],
+            "commands": [self.commands],
+        }
         return {role: [topic.name for topic in topics if topic] for role, topics in roles.items()}
 
 

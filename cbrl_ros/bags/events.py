@@ -41,7 +41,7 @@ def route_of(odometry: Series) -> Route:
     if len(time) < 2:
         return Route(time, points, np.zeros(0, bool))
     steps, intervals = np.hypot(*np.diff(points, axis=0).T), np.diff(time)
-    speeds = steps / np.maximum(intervals, max(np.median(intervals), 1e-3))
+    speeds = steps / np.maximum(intervals, max(float(np.median(intervals)), 1e-3))
     around = np.pad(speeds, 2, mode="median")
     beside = np.median([around[:-4], around[1:-3], around[3:-1], around[4:]], axis=0)
     jumps = (steps > SHORTEST_JUMP_M) & (speeds > JUMP_SPEEDUP * np.maximum(beside, SLOW_MPS))

@@ -92,7 +92,7 @@ class PlayerNode(BaseNode):
 
     def _schedule_next(self) -> None:
         if rate := self.settings(Playback).rate:
-            interval = np.ptp(self._steps.given.time[self._played - 1 : self._played + 1])
+            interval = float(np.ptp(self._steps.given.time[self._played - 1 : self._played + 1]))
             # A late step does not make the next ones hurry.
             began = max(self._due, time.monotonic() - 2 * TICK_S)
             self._due = began + min(interval, LONGEST_PAUSE_S) / rate

@@ -4,7 +4,6 @@ Three things keep it from any robot: there is no guard, which alone publishes co
 have a namespace of their own, where no robot's guard hears the actor; and they keep to loopback.
 """
 
-from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 
@@ -20,22 +19,20 @@ from cbrl_ros.nodes.settings import Hosting
 from cbrl_ros.nodes.systems import viewers
 from cbrl_ros.nodes.table import Process, System
 from cbrl_ros.results import claim_folder, write_settings
-from cbrl_ros.settings import Settings
 
 STEPS_TOPIC = "player/step"
 PROFILE_FILE = "robot.yaml"
 
 
-def replay_system(bag: str, out: str | Path | None, settings: Iterable[Settings]) -> System:
+def replay_system(
+    bag: str, out: str | Path | None, choice: BagChoice, playback: Playback, hosting: Hosting
+) -> System:
     import_module("rclpy")  # its absence is told before anything else
-    given = {type(group): group for group in settings}
-    choice, playback, hosting = (
-        group.model_validate(given.get(group, {})) for group in (BagChoice, Playback, Hosting)
-    )
     if not bag:
         raise UserError("Say which bag to play: give bag:=FOLDER.")
     namespace = own_namespace(hosting.namespace, "replay") + "/replay" * bool(hosting.namespace)
-    processes = [Process(["critic", "actor", "player"]), *viewers(hosting, "drive.rviz", "view")]
+    processes = [Process(["critic", "actor"]), Process(["player"])]
+    processes += viewers(hosting, "drive.rviz", "view")
     drive = read_drive(bag, choice)
     profile, steps = critic_steps(drive)
     run = drive.run if as_recorded(drive.run, profile, choice.policy) else None

@@ -118,7 +118,7 @@ def foresight_figure(foresight: Foresight) -> Figure:
         )
     if foresight.warning_level is not None:
         axes["c"].axhline(foresight.warning_level, color=GREY, linestyle=":", label="warning level")
-    axes["d"].hist(foresight.leads, np.linspace(-0.01, LONGEST_LEAD_S + 0.01, 16), color=BLUE)
+    axes["d"].hist(foresight.leads, 15, range=(-0.01, LONGEST_LEAD_S + 0.01), color=BLUE)
     axes["a"].set(ylabel="penalty")
     axes["b"].set(ylabel="TD error")
     axes["c"].set(ylabel="close up", xlabel=TIME_LABEL)

@@ -78,7 +78,7 @@ def _totals(summaries: Sequence[dict[str, Any]]) -> dict[str, Any]:
     totals: dict[str, Any] = {}
     for name, total in (("duration_s", sum), ("distance_m", sum), ("min_range_m", min)):
         known = [summary[name] for summary in summaries if summary[name] is not None]
-        totals[name] = total(known) if known else None  # type: ignore[operator]
+        totals[name] = total(known) if known else None
     return totals | {"bags": list(summaries)}
 
 
