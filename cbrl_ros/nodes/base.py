@@ -10,6 +10,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.task import Future
 from rclpy.timer import Timer
 from std_msgs.msg import Float64MultiArray
 from std_srvs.srv import Trigger
@@ -45,7 +46,7 @@ class BaseNode(Node):
             automatically_declare_parameters_from_overrides=True,
             **options,
         )
-        self.finished = False
+        self.ending: Future = Future()
         self._real_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self._settings = dict(zip(groups, self._read_settings(groups), strict=False))
         for group, values in self._settings.items():
@@ -61,7 +62,12 @@ class BaseNode(Node):
 
     def finish(self) -> None:
         """The work is done. This ends the process, and with it the whole system."""
-        self.finished = True
+        if not self.finished:
+            self.ending.set_result(None)
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.ending.done())
 
     def close(self) -> None:
         """Called once at the end, whatever its cause, while messages can still be sent."""

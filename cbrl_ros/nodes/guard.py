@@ -26,8 +26,8 @@ from cbrl_ros.nodes.wheels import STILL, Wheels
 from cbrl_ros.robot.guard import Guard, GuardSettings
 from cbrl_ros.robot.motion import wheels_of
 
-WATCH_S = 0.02
-HEARTBEAT_S = 0.1
+WATCH_S = 0.03
+HEARTBEAT_S = 0.2
 TELEOP_LASTS_S = 0.5
 TELEOP_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 OVERDUE = 1.5  # control periods

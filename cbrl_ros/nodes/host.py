@@ -3,29 +3,38 @@
 import os
 import signal
 import sys
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pkgutil import resolve_name
+from threading import Thread
 
 from cbrl_ros.errors import UserError
 from cbrl_ros.nodes.table import NODES
 
 # Ctrl-Z is among them, since a suspended guard would leave the wheels turning.
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP)
-LOOK_S = 0.04
 USER_ERROR = 2
 
 
-def catch_stop_signals() -> list[int]:
-    """From now on, they are only added to the list."""
-    caught: list[int] = []
-    for number in STOP_SIGNALS:
-        signal.signal(number, lambda received, _frame: caught.append(received))
-    return caught
+@contextmanager
+def signal_pipe(*others: int) -> Iterator[int]:
+    """A stop signal, or one of `others`, only writes its number to the pipe that this yields.
+
+    That works even while the main thread waits inside a library, where no handler would run.
+    """
+    pipe, sender = os.pipe()
+    os.set_blocking(sender, False)
+    with ExitStack() as restoring:
+        restoring.callback(os.close, pipe)
+        restoring.callback(os.close, sender)
+        restoring.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(sender))
+        for number in (*STOP_SIGNALS, *others):
+            restoring.callback(signal.signal, number, signal.signal(number, lambda *_: None))
+        yield pipe
 
 
-def host(names: Sequence[str], signals: list[int]) -> None:
-    """Spins until a node finishes or a signal comes; then closes each node, in the order given."""
+def host(names: Sequence[str], signals: int) -> None:
+    """Spins until a node finishes or a byte comes down `signals`; then closes each in turn."""
     import rclpy
     from rclpy.experimental import EventsExecutor
     from rclpy.signals import SignalHandlerOptions
@@ -35,23 +44,22 @@ def host(names: Sequence[str], signals: list[int]) -> None:
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     executor = EventsExecutor()
     over: Future = Future()
+
+    def end_on_signal() -> None:
+        os.read(signals, 1)
+        over.set_result(None)
+
     with ExitStack() as ending:
         ending.callback(rclpy.shutdown)
         ending.callback(executor.shutdown)
         nodes = [resolve_name(NODES[name])() for name in names]
         for node in nodes:
+            node.ending.add_done_callback(lambda _: over.set_result(None))
             executor.add_node(node)
             ending.callback(node.destroy_node)
         for node in reversed(nodes):
             ending.callback(node.close)
-
-        def look() -> None:
-            if (signals or any(node.finished for node in nodes)) and not over.done():
-                over.set_result(None)
-
-        # The executor heeds its timeout only when idle, which in lockstep it never is.
-        nodes[0].every(LOOK_S, look)
-        look()
+        Thread(target=end_on_signal, daemon=True).start()
         while not over.done():
             executor.spin_until_future_complete(over, timeout_sec=1.0)
 
@@ -59,9 +67,9 @@ def host(names: Sequence[str], signals: list[int]) -> None:
 def main(names: Sequence[str]) -> int:
     # The matrices are small: threads inside one product cost more than they give.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    signals = catch_stop_signals()
     try:
-        host(names, signals)
+        with signal_pipe() as signals:
+            host(names, signals)
     except (UserError, OSError) as error:
         print(f"{'+'.join(names)}: {error}", file=sys.stderr)
         return USER_ERROR

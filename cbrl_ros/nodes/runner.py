@@ -6,15 +6,14 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from cbrl_ros.nodes.host import STOP_SIGNALS, USER_ERROR, catch_stop_signals
+from cbrl_ros.nodes.host import USER_ERROR, signal_pipe
 from cbrl_ros.nodes.table import NO_ORPHAN, Process, System
 
-POLL_S = 0.02
 ENDING_S = 60.0  # time to write a long run's report on a slow computer
 
 Running = list[tuple[Process, subprocess.Popen[bytes]]]
@@ -25,13 +24,13 @@ def run_system(system: System) -> int:
     if system.announcement:
         print(system.announcement, file=sys.stderr)
     running: Running = []
-    with TemporaryDirectory() as scratch, _caught_signals() as signals:
+    with TemporaryDirectory() as scratch, signal_pipe(signal.SIGCHLD) as signals:
         ros_arguments = _ros_arguments(system, Path(scratch))
         try:
             for process in system.processes:
                 running.append((process, _start(process, system, ros_arguments)))
-            while not (signals or _ended(running)):
-                time.sleep(POLL_S)
+            while (number := os.read(signals, 1)[0]) == signal.SIGCHLD and not _ended(running):
+                pass
             first = _ended(running)
         finally:
             for last in (False, True):
@@ -43,17 +42,7 @@ def run_system(system: System) -> int:
         if child.returncode and ((process, child) in first or child.returncode > 0):
             print(f"cbrl: {process.name} {_fate(child.returncode)}.", file=sys.stderr)
             return 1
-    return 128 + signals[0] if signals else 0
-
-
-@contextmanager
-def _caught_signals() -> Iterator[list[int]]:
-    before = {number: signal.getsignal(number) for number in STOP_SIGNALS}
-    try:
-        yield catch_stop_signals()
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+    return 0 if number == signal.SIGCHLD else 128 + number
 
 
 def _ros_arguments(system: System, scratch: Path) -> list[str]:
@@ -75,7 +64,7 @@ def _start(process: Process, system: System, ros_arguments: list[str]) -> subpro
         [*NO_ORPHAN, *process.arguments, *(ros_arguments if process.takes_ros_arguments else [])],
         env={**os.environ, **system.environment, **process.environment},
         stdin=subprocess.DEVNULL,
-        start_new_session=True,
+        process_group=0,
     )
 
 

@@ -11,7 +11,7 @@ from cbrl_ros.nodes.settings import RobotChoice
 from cbrl_ros.nodes.wheels import STILL, Wheels
 from cbrl_ros.robot.profile import load_profile
 
-WATCH_S = 0.1
+WATCH_S = 0.2
 SILENCE_S = 0.5
 
 

@@ -19,6 +19,7 @@ LAST_ZEROS = 5  # a driver that listens with best effort may lose some
 LAST_ZEROS_APART_S = 0.01
 STOP_REPEATS = 2
 SEARCH_S = 0.2
+RECHECK_S = 1.0
 
 
 class Wheels:
@@ -51,7 +52,7 @@ class Wheels:
 
     def fault(self) -> Fault | None:
         """Why commands would not reach the robot."""
-        if time.monotonic() - self._searched_at > SEARCH_S:
+        if time.monotonic() - self._searched_at > (SEARCH_S if self._problem else RECHECK_S):
             self._problem, self._searched_at = self._commands.problem(), time.monotonic()
         if not self._problem:
             return None

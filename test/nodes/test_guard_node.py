@@ -9,7 +9,7 @@ from cbrl_ros.robot.ranges import stamp_seconds
 pytestmark = pytest.mark.ros
 
 DEADLINE_S = 0.3
-WATCH_S = 0.02  # the guard looks this often, so a fault must show that much sooner
+WATCH_S = 0.03  # the guard looks this often, so a fault must show that much sooner
 
 
 @pytest.fixture
