@@ -1,7 +1,7 @@
 """Time and memory of cbrl analyze: python benchmarks/bag_analysis.py [LONGEST_HOURS]
 
 Our own bags are one real run of six minutes, repeated as the parts of a split bag. The other is a
-scanner robot with a camera, in sqlite3. The peer is a script that decodes those topics by rosbags.
+scanner robot with a camera, in sqlite3. The peer, rosbags, times all topics and decodes the same.
 """
 
 import os
@@ -69,9 +69,12 @@ def cpu_seconds(work, *arguments):
 
 def read_with_rosbags(folder, chosen):
     with AnyReader([folder]) as reader:
-        wanted = [c for c in reader.connections if c.topic.endswith((*chosen, *OWN_TOPICS))]
-        for connection, _, data in reader.messages(wanted):
-            reader.deserialize(data, connection.msgtype)
+        times = {c.topic: [] for c in reader.connections}
+        wanted = {topic for topic in times if topic.endswith((*chosen, *OWN_TOPICS))}
+        for connection, at, data in reader.messages():
+            times[connection.topic].append(at)
+            if connection.topic in wanted:
+                reader.deserialize(data, connection.msgtype)
 
 
 def main(scratch, longest):
@@ -94,7 +97,7 @@ def main(scratch, longest):
         print(f"| {name} | {size:.0f} | {wall:.1f} | {cpu:.1f} | {memory:.0f} | {page:.2f} |")
     chosen = [name for names in read_drive(run).choice.names.values() for name in names]
     ours, peer = cpu_seconds(read_drive, run), cpu_seconds(read_with_rosbags, run / "bag", chosen)
-    print(f"\nReading 6 min: {ours:.2f} s of CPU; rosbags, decoding alone: {peer:.2f} s.")
+    print(f"\nReading 6 min: {ours:.2f} s of CPU; rosbags, with no analysis: {peer:.2f} s.")
 
 
 if __name__ == "__main__":

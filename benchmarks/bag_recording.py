@@ -20,6 +20,7 @@ sys.path.append(str(Path(__file__).parents[1] / "test"))
 from deployed import deployed
 
 WATCHED_S = 15
+SETTLING_S = 3
 
 
 def longest_wait(run):
@@ -45,15 +46,22 @@ def main(scratch, kills):
     print("| Measure | Result |\n|---|---|")
     lost = [lost_in_a_kill(scratch / f"kill{number}") for number in range(kills)]
     print(f"| Lost to SIGKILL, the most of {kills} | {max(lost):.2f} s |")
+    with deployed(scratch / "unrecorded", "--arm", "--no-record") as run:
+        run.until_moving()
+        time.sleep(SETTLING_S)
+        print(
+            f"| Longest wait for a 10 Hz command, with no recorder | {longest_wait(run):.0f} ms |"
+        )
     with deployed(scratch / "frozen", "--arm") as run:
         run.until_moving()
         recorder = run.process("recorder")
-        time.sleep(2)
+        time.sleep(SETTLING_S)
         recorder.cpu_percent()
-        print(f"| Longest wait for a 10 Hz command | {longest_wait(run):.0f} ms |")
-        print(f"| The recorder's share of a core | {recorder.cpu_percent():.1f}% |")
+        print(f"| The same, while recording | {longest_wait(run):.0f} ms |")
+        share = recorder.cpu_percent()
         recorder.suspend()
-        print(f"| Longest wait, with the recorder frozen | {longest_wait(run):.0f} ms |")
+        print(f"| The same, with the recorder frozen | {longest_wait(run):.0f} ms |")
+        print(f"| The recorder's share of a core | {share:.1f}% |")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from cbrl_ros.bags.readers import robot_readers
 from cbrl_ros.bags.run_record import RunRecord, read_run_record
 from cbrl_ros.bags.series import Reader, Series, Track, read_tracks
 from cbrl_ros.bags.settings import BagChoice
-from cbrl_ros.bags.steps import Steps, recorded_steps, resample
+from cbrl_ros.bags.steps import Steps, recorded_steps, resample, with_teleoperation
 from cbrl_ros.bags.timing import Timing, topic_timings
 from cbrl_ros.control import topics
 from cbrl_ros.control.controllers import is_file
@@ -111,20 +111,23 @@ def _open_drive(
 
 
 def critic_steps(drive: Drive) -> tuple[Profile, Steps]:
-    """Refuses a drive that a critic cannot follow."""
+    """All that was driven, by the actor or by hand. Refuses a drive with none."""
     profile = drive.choice.profile
     if not profile:
         raise UserError(
             f"{drive.path} does not say which robot it is from, and a critic needs that: give "
             f"--robot one of {', '.join(shipped_names(FOLDER, '.yaml'))}, or a profile file."
         )
-    if not (drive.steps and drive.steps.given["follows"].any()):
+    steps = drive.steps
+    if steps and drive.signals and drive.executed:
+        steps = with_teleoperation(steps, drive.executed, profile.period)
+    if not (steps and steps.given["follows"].any()):
         raise UserError(
             f"{drive.path} has no stretch with commands or odometry, and with valid ranges at "
             f"about the {profile.control_rate:g} Hz of '{profile.name}'; cbrl analyze shows each "
             "topic's rate, and a profile's sensor_rate tells a lower one."
         )
-    return profile, drive.steps
+    return profile, steps
 
 
 def _skipped(all_topics: list[Topic]) -> Iterator[str]:

@@ -18,7 +18,9 @@ def as_recorded(run: RunRecord | None, profile: Profile, policy: str) -> bool:
 def steps_to_replay(drive: Drive, policy: str) -> Steps:
     """A policy stays frozen, and a new critic learns; a recorded one does as it did."""
     profile, steps = critic_steps(drive)
-    return steps if as_recorded(drive.run, profile, policy) else steps.learning(not policy)
+    if drive.steps and as_recorded(drive.run, profile, policy):
+        return drive.steps
+    return steps.learning(not policy)
 
 
 def largest_differences(drive: Drive, replayed: Series) -> dict[str, float]:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cbrl_ros.arrays import Floats
+from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.bags.readers import MOTION, POSE
 from cbrl_ros.bags.series import Series, Track
-from cbrl_ros.control.topics import Given, Signals
+from cbrl_ros.control.topics import Given, Mode, Signals
 from cbrl_ros.robot.kinematics import wheels_from_twist
 from cbrl_ros.robot.profile import Profile
 
@@ -40,8 +40,26 @@ def recorded_steps(records: Series, period: float) -> tuple[Steps, Series]:
     values, signals, ranges = np.split(records.values, ends, axis=1)
     given = Series(Given._fields, records.time, values.copy())
     # Where a record is missing, the next one does not follow the one before.
-    given["follows"][np.diff(given["stamp"], prepend=-np.inf) > LOST_STEP_PERIODS * period] = 0
+    given["follows"][~_in_turn(given, period)] = 0
     return Steps(given, ranges), Series(Signals._fields, records.time, signals)
+
+
+def with_teleoperation(steps: Steps, executed: Series, period: float) -> Steps:
+    """Adds what was driven by hand, which the live critic takes for a break."""
+    given = replace(steps.given, values=steps.given.values.copy())
+    held = [
+        executed["mode"] == Mode.TELEOP,
+        executed["left"],
+        executed["right"],
+        executed["stopped"],
+    ]
+    share, left, right, stopped = _held_means(executed.time, np.column_stack(held), given.time).T
+    by_hand = np.isclose(share, 1) & _in_turn(given, period) & (given["follows"] == 0)
+    stop = stopped[by_hand] > 0.5
+    driven = {"left": left[by_hand], "right": right[by_hand], "stopped": stop, "overridden": stop}
+    for name, values in {"follows": 1, **driven}.items():
+        given[name][by_hand] = values
+    return Steps(given, steps.ranges)
 
 
 def resample(
@@ -60,7 +78,9 @@ def resample(
         pose = np.nan_to_num(odometry.values[_nearest(odometry.time, time), : len(POSE)])
     # Without commands, the odometry tells what the wheels did.
     source, timeout = (commands, profile.command_timeout) if commands else (odometry, 0.0)
-    motion = _mean_motion(source, time, timeout) if source else np.full((len(time), 2), np.nan)
+    motion = np.full((len(time), len(MOTION)), np.nan)
+    if source:
+        motion = _held_means(source.time, source.values[:, -len(MOTION) :], time, timeout)
     wheels = wheels_from_twist(motion[:, 0], motion[:, 1], profile.wheel_separation)
     # A driver cuts a command that is faster than its wheels.
     wheels = np.clip(wheels, -profile.max_wheel_speed, profile.max_wheel_speed)
@@ -70,6 +90,11 @@ def resample(
     stamps = clock[chosen] + profile.period
     columns = [stamps, elapsed, never, follows, left, right, never, never, *pose.T]
     return Steps(Series(Given._fields, time, np.column_stack(columns)), readings)
+
+
+def _in_turn(given: Series, period: float) -> Flags:
+    intervals = np.diff(given["stamp"], prepend=np.inf)
+    return (intervals > 0) & (intervals < LOST_STEP_PERIODS * period)
 
 
 def _robot_clock(track: Track) -> Floats:
@@ -104,15 +129,15 @@ def _readings_at(time: Floats, series: Series) -> Floats:
     return np.where(fresh[:, None], series.values[rows, 1:], np.nan)
 
 
-def _mean_motion(series: Series, time: Floats, timeout: float) -> Floats:
-    """Over the interval before each time. A command holds until the next, or until `timeout`."""
-    motion = np.nan_to_num(series.values[:, -len(MOTION) :], posinf=0, neginf=0)
-    lasts = np.diff(series.time, append=np.inf).clip(max=timeout or np.inf)
-    totals = np.vstack([[0, 0], np.cumsum(motion[:-1] * lasts[:-1, None], axis=0)])
-    latest = np.searchsorted(series.time, time, "right") - 1
-    elapsed = np.minimum(time - series.time[latest], lasts[latest])
-    covered = np.where(
-        latest[:, None] < 0, np.nan, totals[latest] + motion[latest] * elapsed[:, None]
+def _held_means(times: Floats, values: Floats, ends: Floats, timeout: float = 0.0) -> Floats:
+    """Over the interval before each end. A row holds until the next, or until `timeout`."""
+    values = np.nan_to_num(values, posinf=0, neginf=0)
+    lasts = np.diff(times, append=np.inf).clip(max=timeout or np.inf)
+    totals = np.pad(np.cumsum(values[:-1] * lasts[:-1, None], axis=0), ((1, 0), (0, 0)))
+    latest = np.searchsorted(times, ends, "right") - 1
+    covered = (
+        totals[latest] + values[latest] * np.minimum(ends - times[latest], lasts[latest])[:, None]
     )
-    intervals = np.diff(time, prepend=np.nan)[:, None]
+    covered[latest < 0] = np.nan
+    intervals = np.diff(ends, prepend=np.nan)[:, None]
     return np.diff(covered, axis=0, prepend=np.nan) / np.where(intervals > 0, intervals, np.nan)

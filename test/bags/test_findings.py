@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from cbrl_ros.bags.events import near_misses, route_of
 from cbrl_ros.bags.foresight import judge
 from cbrl_ros.bags.series import Series, Track
-from cbrl_ros.bags.steps import Steps, recorded_steps, resample
+from cbrl_ros.bags.steps import Steps, recorded_steps, resample, with_teleoperation
 from cbrl_ros.control.settings import LearnerSettings
-from cbrl_ros.control.topics import Given, Signals
+from cbrl_ros.control.topics import Given, Mode, Signals
 from cbrl_ros.robot.profile import load_profile
 
 KHEPERA = load_profile("khepera")
@@ -85,6 +85,17 @@ def test_a_recorded_step_does_not_follow_one_that_the_recorder_lost():
         stamps, **dict.fromkeys(Given._fields + Signals._fields, 1) | {"stamp": stamps}
     )
     assert recorded_steps(records, 0.1)[0].given["follows"].tolist() == [0, 1, 0, 1]
+
+
+def test_what_was_driven_by_hand_can_be_learned_from_but_standing_disarmed_cannot():
+    time = np.arange(1, 7) / 10
+    steps = Steps(series(time, **dict.fromkeys(Given._fields, 0) | {"stamp": time}), None)
+    modes, speeds = [Mode.HELD, Mode.TELEOP, Mode.TELEOP, Mode.HELD], [0, 0.2, 0, 0]
+    executed = series([0, 0.2, 0.4, 0.5], mode=modes, left=speeds, right=0, stopped=[0, 0, 1, 0])
+    given = with_teleoperation(steps, executed, 0.1).given
+    assert given["follows"].tolist() == [0, 0, 1, 1, 1, 0]
+    assert given["left"] == pytest.approx([0, 0, 0.2, 0.2, 0, 0])
+    assert given["stopped"].tolist() == [0, 0, 0, 0, 1, 0]
 
 
 def judged(value, penalty):
