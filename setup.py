@@ -44,8 +44,9 @@ setup(
     ],
     install_requires=[
         "click>=8.1",
+        "lz4>=4",
         "matplotlib>=3.6",
-        "mcap>=1.2",
+        "mcap>=1.6",
         "numpy>=1.26",
         "pydantic>=2.7",
         "rich>=13",
@@ -54,6 +55,7 @@ setup(
         "scipy>=1.11",
         "threadpoolctl>=3.1",
         "transforms3d>=0.4.1",
+        "zstandard>=0.22",
     ],
     extras_require={
         "ros": ROS_WHEELS,
