@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 Verdict = Literal["reproduced", "not reproduced", "inconclusive"]
 RESAMPLES = 4000
+LEAST_COUNT = 5  # with fewer, a bootstrap interval is far too narrow
 Z = NormalDist().inv_cdf(0.975)
 
 
@@ -73,7 +74,9 @@ class Claim:
 
     @property
     def verdict(self) -> Verdict:
-        """Decided only when the whole interval lies on one side."""
+        """Decided only when the whole interval lies on one side, and rests on a few seeds."""
+        if self.estimate.count < LEAST_COUNT:
+            return "inconclusive"
         if self.above < self.estimate.low and self.estimate.high < self.below:
             return "reproduced"
         if self.estimate.high <= self.above or self.estimate.low >= self.below:

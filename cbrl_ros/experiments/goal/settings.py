@@ -13,7 +13,7 @@ from cbrl_ros.sim.goal_task import CENTRE_GOAL, FIRST_GOAL, SECOND_GOAL
 RELEARNING_STEPS = 30_000
 MAX_TESTS = 10_000
 MAX_AGENT_BYTES = 4e9
-PAPER_MLP = {"actor_rate": 3e-5, "critic_rate": 3e-5}
+PAPER_MLP = {"actor_rate": 3e-5, "action_noise": 0.5}
 TUNED: dict[str, Any] = {
     "g": 8.0,
     "bypass_gain": 4.0,
@@ -83,9 +83,11 @@ class SweptSettings(Td3Settings):
     @field_validator("g", mode="before")
     @classmethod
     def _as_list(cls, value: Any) -> Any:
-        if isinstance(value, str):
-            return value.split()
-        return list(value) if isinstance(value, Iterable) else [value]
+        values = value.split() if isinstance(value, str) else value
+        values = list(values) if isinstance(values, Iterable) else [values]
+        if not values:
+            raise ValueError("give at least one value")
+        return values
 
     def split(self) -> tuple[Td3Settings, list[float]]:
         """The settings with the first value of g, and all the values if any was given."""

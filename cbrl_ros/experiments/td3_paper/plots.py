@@ -92,6 +92,6 @@ def readouts(name: str, study: Study, setups: Sequence[Setup]) -> Plot:
             ]
         panels[0].set_title(setup.label)
         panels[1].set_xlabel("input of the readout")
-    grid[0, 0].legend(ncols=2, loc="upper left")
+    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     caption = "The first seed's readout weights after learning."
     return Plot(name, caption, figure, ("agent", "action", "input", "weight"), rows)

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+
+from cbrl_ros.experiments.goal.exchange import Action, Field, State
+from cbrl_ros.experiments.goal.runs import Job
+from cbrl_ros.experiments.goal.settings import GoalSettings
+from cbrl_ros.learning.td3.settings import Td3Settings
+
+pytestmark = pytest.mark.td3
+JOB = Job.of(GoalSettings(steps=260, change_at=100), Td3Settings(actor_units=16), [(3, 2.2)])
+
+
+@pytest.fixture
+def agent():
+    from cbrl_ros.experiments.goal.agent import Agent
+
+    return Agent(JOB)
+
+
+def test_lost_repeated_late_and_broken_messages_change_nothing(agent):
+    from cbrl_ros.experiments.goal.training import train_block
+
+    random, field, states, actions = np.random.default_rng(0), Field(JOB.task, 3), [], []
+
+    def deliver(sent):
+        """Often an old message in place of the newest; now and then a spoilt one."""
+        message = list(sent[-min(len(sent), random.geometric(0.5))])
+        return [message[:-1], [*message[:-1], np.nan], message][min(random.integers(10), 2)]
+
+    while not agent.done:
+        states.append(field.state.pack())
+        if (state := State.unpack(deliver(states))) and (action := agent.answer(state)):
+            actions.append(action)
+        if actions and field.awaits(data := deliver(actions)):
+            field.step(Action(*data))
+
+    assert len(states) > 2 * JOB.task.steps
+    [expected] = train_block(JOB, lambda _: None)
+    np.testing.assert_equal(vars(agent.record.runs()[0]), vars(expected))
+
+
+def test_nothing_is_learnt_across_a_gap_or_a_restart_of_the_simulator(agent):
+    field, restarted = Field(JOB.task, 3), Field(JOB.task, 4)
+    field.step(agent.answer(field.state))
+    field.step(agent.answer(field.state))
+    field.step(Action(field.state.run, 2, 1, 1))
+    field.step(agent.answer(field.state))
+    assert agent.learner.steps == 1
+
+    for _ in range(4):
+        restarted.step(Action(restarted.state.run, restarted.state.step, 1, 1))
+    restarted.step(agent.answer(restarted.state))
+    assert agent.answer(field.state) is None
+    assert agent.learner.steps == 1
+    agent.answer(restarted.state)
+    assert agent.learner.steps == 2
