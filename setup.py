@@ -48,6 +48,7 @@ setup(
         "matplotlib>=3.6",
         "mcap>=1.6",
         "numpy>=1.26",
+        "pillow>=9.1",
         "pydantic>=2.7",
         "rich>=13",
         "rosbags>=0.11",

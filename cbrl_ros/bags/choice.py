@@ -81,12 +81,11 @@ class _Finder:
         return [t for t in self._readable(types) if t.name.startswith(self.prefix)]
 
     def named(self, name: str, types: Sequence[str], option: str) -> Topic:
-        readable = self._readable(types)
         for full_name in (self.prefix + name, "/" + name.lstrip("/")):
-            for topic in readable:
-                if topic.name == full_name:
+            for topic in sorted(self.all, key=lambda topic: -topic.count):
+                if topic.name == full_name and topic.type in types:
                     return topic
-        others = ", ".join(topic.name for topic in readable)
+        others = ", ".join(topic.name for topic in self._readable(types))
         mend = f"give one of {others}" if others else f"it has no {' or '.join(types)} at all"
         raise UserError(f"{option} is {name}, which has no such messages: {mend}.")
 

@@ -12,6 +12,7 @@ from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.errors import UserError
 from cbrl_ros.files import write_atomically
 from cbrl_ros.robot.profile import Profile
+from cbrl_ros.robot.ranges import range_message_type
 
 VERSION = 1
 SETTINGS_TOPIC = "recorder/settings"  # String: JSON
@@ -53,11 +54,15 @@ def read_run_record(bag: Bag, namespace: str) -> RunRecord | None:
         if "profile" not in content:
             return None
         topics = {own: by_name[name] for own, name in content["topics"].items() if name in by_name}
+        profile = Profile.checked(content["profile"], found[0].name)
+        for own in profile.range_topics:  # a sensor that stayed silent is worth a mention
+            name, kind = content["topics"][own], range_message_type(profile)
+            topics[own] = bag.catalogue.topic(name, kind, "cdr", "")
         policy = topics.get(POLICY_TOPIC)
         settings = content["settings"]
         learner = {k: v for k, v in settings.items() if k in LearnerSettings.model_fields}
         return RunRecord(
-            Profile.checked(content["profile"], found[0].name),
+            profile,
             settings,
             LearnerSettings.checked(learner, found[0].name),
             topics,

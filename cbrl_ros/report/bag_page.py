@@ -2,8 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple
+from io import BytesIO
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
 
 from cbrl_ros.bags.analysis import Analysis
 from cbrl_ros.bags.foresight import Foresight
@@ -12,7 +18,7 @@ from cbrl_ros.report.bag_tables import write_tables
 from cbrl_ros.report.page import Page
 from cbrl_ros.results import REPORT, write_summary
 
-MAX_BAGS = 10  # keeps the page under 10 MB
+MAX_BAGS = 16  # keeps the page under 10 MB
 LISTED = 20
 LISTED_ROWS = 300
 LONGEST_TEXT = 200
@@ -92,7 +98,9 @@ def _compare(page: Page, analyses: Sequence[Analysis], summaries: Sequence[dict[
     page.table(["Bag", "Where"], enumerate((summary["bag"] for summary in summaries), 1))
     routes = [(f"bag {n}", each.route) for n, each in enumerate(analyses, 1) if each.route]
     if routes:
-        page.figure(bag_figures.paths_figure(routes), "Each path, in its own odometry's frame.")
+        _add_figure(
+            page, bag_figures.paths_figure(routes), "Each path, in its own odometry's frame."
+        )
 
 
 def _show_bag(page: Page, analysis: Analysis, prefix: str) -> None:
@@ -101,15 +109,17 @@ def _show_bag(page: Page, analysis: Analysis, prefix: str) -> None:
         page.text(line)
     if analysis.route and len(analysis.route.time):
         page.heading(f"{prefix}Path")
-        page.figure(bag_figures.path_figure(analysis, analysis.route), "By the odometry.")
+        _add_figure(page, bag_figures.path_figure(analysis, analysis.route), "By the odometry.")
     if drive.ranges:
         page.heading(f"{prefix}Ranges")
         origin = "the rim of the body" if drive.choice.profile else "each sensor"
         caption = f"Measured from {origin}. White is a gap or an invalid reading."
-        page.figure(bag_figures.ranges_figure(analysis), caption)
+        _add_figure(page, bag_figures.ranges_figure(analysis), caption)
     if drive.commands or drive.odometry:
         page.heading(f"{prefix}Commands")
-        page.figure(bag_figures.motion_figure(analysis), "What was asked, and what the robot did.")
+        _add_figure(
+            page, bag_figures.motion_figure(analysis), "What was asked, and what the robot did."
+        )
     page.heading(f"{prefix}Near misses and guard stops")
     _show_events(page, analysis)
     page.heading(f"{prefix}Prediction")
@@ -119,7 +129,7 @@ def _show_bag(page: Page, analysis: Analysis, prefix: str) -> None:
             "A warning is a prediction below nine tenths of those made far from any penalty. The "
             "lead time is how long it had lasted when the penalty began."
         )
-        page.figure(bag_figures.foresight_figure(foresight), caption)
+        _add_figure(page, bag_figures.foresight_figure(foresight), caption)
     if not _critics(analysis):
         page.text("No critic was recorded. Give --policy to see what one would have predicted.")
     page.heading(f"{prefix}Topics")
@@ -148,6 +158,15 @@ def _show_events(page: Page, analysis: Analysis) -> None:
     page.text(f"Stops by the guard: {len(analysis.stops)}.{listed}")
     rows = [_short((f"{time:.1f}", text)) for time, text in events[:LISTED_ROWS]]
     page.table(["At (s)", "Guard's event"], rows)
+
+
+def _add_figure(page: Page, figure: Figure, caption: str) -> None:
+    """With a palette, which makes a dense figure a third of the size."""
+    canvas, png = FigureCanvasAgg(figure), BytesIO()
+    canvas.draw()
+    picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    picture.quantize(method=Image.Quantize.MAXCOVERAGE).save(png, "png")
+    page.image(png.getvalue(), "image/png", caption)
 
 
 def _chosen(analysis: Analysis) -> str:

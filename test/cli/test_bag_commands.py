@@ -71,7 +71,7 @@ def test_bags_are_compared_on_one_page_where_names_stay_text(cbrl, tmp_path):
         (["analyze", "nowhere"], "No bag nowhere"),
         (["analyze", "empty"], "holds no .mcap or .db3 file"),
         (["analyze", "chat.mcap"], "It holds /chat (acme/msg/Chat, 1 messages)"),
-        (["analyze", *["a.mcap"] * 11], "limit of 10"),
+        (["analyze", *["a.mcap"] * 17], "limit of 16"),
         (["analyze", "a.mcap", "--policy", "nothing.npz"], "Cannot read nothing.npz"),
         (["learn", "a.mcap"], "give --robot"),
         (["learn", "far.mcap", "--robot", "turtlebot3"], "nothing to learn"),

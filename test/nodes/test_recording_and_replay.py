@@ -1,4 +1,5 @@
 import json
+import re
 import resource
 import subprocess
 import sys
@@ -6,9 +7,10 @@ from contextlib import suppress
 
 import psutil
 import pytest
-from bag_samples import straight_drive, write_mcap
+from bag_samples import Sample, straight_drive, write_mcap
 from rosbags.highlevel import AnyReader
 
+from cbrl_ros.bags.bag import open_bag
 from cbrl_ros.bags.drive import read_drive
 from cbrl_ros.control.policy import load_policy
 from cbrl_ros.errors import UserError
@@ -83,6 +85,15 @@ def test_a_replay_gives_the_recorded_values_and_actions_again(run, tmp_path):
     replay = results(tmp_path, "replay", run[0] / "bag", "--rate", 0)
     assert replay["replayed"] >= 300
     assert replay["largest_differences"] == SAME
+
+
+def test_a_run_whose_sensor_stayed_silent_is_still_analysed(cbrl, run, tmp_path):
+    with open_bag(run[0]) as bag:
+        samples = [Sample(t.name, t.type, ns / 1e9, data) for t, ns, data in bag.messages(())]
+    path = write_mcap(tmp_path / "a.mcap", [s for s in samples if not s.topic.endswith("/ir3")])
+    status, printed = cbrl("analyze", path, "--out", tmp_path / "out")
+    assert status == 0
+    assert re.search(r"Skipped, with no messages: /\w+/ir3", printed)
 
 
 def test_recording_can_be_turned_off(tmp_path):
