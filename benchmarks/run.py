@@ -56,10 +56,8 @@ def main(minutes=5.0):
     for name, options in HOSTINGS.items():
         real, cpu, *sizes = measure(minutes, options)
         memory = ", ".join(f"{size:.0f}" for size in sizes)
-        print(
-            f"| {name} | {minutes:g} | {real:.0f} | {cpu:.0f} | {60 * minutes / real:.1f} | {memory} |",
-            flush=True,
-        )
+        times = f"{real:.0f} | {cpu:.0f} | {60 * minutes / real:.1f}"
+        print(f"| {name} | {minutes:g} | {times} | {memory} |", flush=True)
 
 
 if __name__ == "__main__":

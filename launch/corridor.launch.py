@@ -1,8 +1,7 @@
 """A simulated robot learns to drive, in Gazebo where that is installed."""
 
 from cbrl_ros.nodes.launching import launch_description
-from cbrl_ros.nodes.settings import SIMULATED_GROUPS
-from cbrl_ros.nodes.systems import simulated_system
+from cbrl_ros.nodes.systems import SIMULATED_GROUPS, simulated_system
 
 
 def generate_launch_description():

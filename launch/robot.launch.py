@@ -1,8 +1,7 @@
 """A physical robot learns to drive, or runs a policy. Start its driver first."""
 
 from cbrl_ros.nodes.launching import launch_description
-from cbrl_ros.nodes.settings import ROBOT_GROUPS
-from cbrl_ros.nodes.systems import robot_system
+from cbrl_ros.nodes.systems import ROBOT_GROUPS, robot_system
 
 
 def generate_launch_description():

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from cbrl_ros.cli.options import out_option, settings_options
-from cbrl_ros.nodes.settings import ROBOT_GROUPS
+from cbrl_ros.nodes.systems import ROBOT_GROUPS, robot_system
 from cbrl_ros.settings import Settings
 
 
@@ -18,6 +18,5 @@ def command(out: Path | None, **settings: Settings) -> int:
     The robot stands still until it is armed.
     """
     from cbrl_ros.nodes.runner import run_system
-    from cbrl_ros.nodes.systems import robot_system
 
     return run_system(robot_system(out, settings.values()))

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from cbrl_ros.cli.options import out_option, settings_options
-from cbrl_ros.nodes.settings import SIMULATED_GROUPS
+from cbrl_ros.nodes.systems import SIMULATED_GROUPS, simulated_system
 from cbrl_ros.settings import Settings
 
 
@@ -35,6 +35,5 @@ def command(world: str, out: Path | None, **settings: Settings) -> int:
     For the goal task of TD3-CBRL, see cbrl run goal --help.
     """
     from cbrl_ros.nodes.runner import run_system
-    from cbrl_ros.nodes.systems import simulated_system
 
     return run_system(simulated_system(world, out, settings.values()))

@@ -67,6 +67,7 @@ def host(names: Sequence[str], signals: int) -> None:
 def main(names: Sequence[str]) -> int:
     # The matrices are small: threads inside one product cost more than they give.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C, while exiting, is no error
     try:
         with signal_pipe() as signals:
             host(names, signals)

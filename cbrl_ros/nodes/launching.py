@@ -1,5 +1,6 @@
 """Turns a system into actions for ros2 launch, so that a launch file is a few lines."""
 
+import signal
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
@@ -8,13 +9,17 @@ from typing import Any
 
 from launch.actions import (
     DeclareLaunchArgument,
+    EmitEvent,
     ExecuteProcess,
     GroupAction,
     IncludeLaunchDescription,
     OpaqueFunction,
+    RegisterEventHandler,
     SetEnvironmentVariable,
     Shutdown,
 )
+from launch.event_handlers import OnShutdown
+from launch.events.process import SignalProcess
 from launch.launch_context import LaunchContext
 from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
@@ -75,10 +80,17 @@ def launch_description(
 
 def _actions(system: System) -> list[Any]:
     print(system.announcement, flush=True)
-    return [
+    actions = [
         _included(process, process.include, system) if process.include else _action(process, system)
         for process in system.processes
     ]
+
+    def pass_on_sigint(event: Any, _context: LaunchContext) -> EmitEvent | None:
+        """From a terminal, launch takes SIGINT to have reached everyone, which kill's has not."""
+        ours = SignalProcess(signal_number=signal.SIGINT, process_matcher=actions.__contains__)
+        return EmitEvent(event=ours) if event.due_to_sigint else None
+
+    return [RegisterEventHandler(OnShutdown(on_shutdown=pass_on_sigint)), *actions]
 
 
 def _included(process: Process, include: Include, system: System) -> GroupAction:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from contextlib import ExitStack
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -38,9 +39,11 @@ class ScorerNode(BaseNode):
         self.on_record(topics.CRITIC_STEP, self._on_step, HISTORY_QOS)
         if wiring.world:
             self.on_record(topics.SIM_STATE, self._on_state, HISTORY_QOS)
-        self._open_ended = schedule.drive_minutes == MAX_MINUTES
-        self._phases = [("Learning", 0, learning)] * (learning > 0)
-        self._phases += [("Driving", learning, self._total)] * (not self._open_ended)
+        # The longest time stands for 'until stopped', toward which there is no progress to show.
+        self._open_ended = MAX_MINUTES in (schedule.learn_minutes, schedule.drive_minutes)
+        phases = [("Learning", 0, learning), ("Driving", learning, self._total)]
+        endless = profile.steps_in(MAX_MINUTES)
+        self._phases = list(takewhile(lambda phase: phase[2] - phase[1] < endless, phases))
         self._bar = ExitStack()
         self._shown: int | None = None
 

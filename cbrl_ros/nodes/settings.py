@@ -2,7 +2,6 @@
 
 from typing import Literal
 
-from cbrl_ros.bags.settings import Recording
 from cbrl_ros.control.schedule import MAX_MINUTES, Schedule
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.robot.guard import GuardSettings
@@ -114,10 +113,14 @@ class Deployment(Settings):
 
 
 class OpenSchedule(Schedule):
-    """On a robot, driving goes on until somebody ends it."""
+    """On a robot, learning goes on until somebody ends it."""
 
     learn_minutes: float = setting(
-        5.0, "Robot time spent learning.", unit="min", low=0, high=MAX_MINUTES
+        float(MAX_MINUTES),
+        "Robot time spent learning, unless the run is stopped sooner.",
+        unit="min",
+        low=0,
+        high=MAX_MINUTES,
     )
     drive_minutes: float = setting(
         float(MAX_MINUTES),
@@ -130,6 +133,3 @@ class OpenSchedule(Schedule):
 
 # One parameter file may serve all nodes, so each lets these pass even if it does not use them.
 SHARED = (RobotChoice, Wiring, Pace, Saving, Safety, Schedule, LearnerSettings, GuardSettings)
-_LEARNER = (LearnerSettings, GuardSettings, Saving, Recording)
-SIMULATED_GROUPS = (RobotChoice, Schedule, Simulation, GazeboSettings, Pace, Hosting, *_LEARNER)
-ROBOT_GROUPS = (RobotChoice, OpenSchedule, Safety, Deployment, Hosting, *_LEARNER)

@@ -18,7 +18,7 @@ from cbrl_ros.robot.motion import wheels_of
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.robot.ranges import stamp_seconds
 from cbrl_ros.settings import Settings
-from cbrl_ros.sim.drive import DriveSimulator
+from cbrl_ros.sim.faults import Faults, FaultySimulator
 from cbrl_ros.sim.sdf import load_world
 
 LOOK_S = 0.02
@@ -114,9 +114,10 @@ class SimulatorNode(BaseNode):
 
 class BuiltinSimNode(SimulatorNode):
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
+        super().__init__(Faults, **options)
         world = load_world(self.settings(Wiring).world or "corridor")
-        self._simulator = DriveSimulator(world, self.profile, [self.settings(RobotChoice).seed])
+        seeds = [self.settings(RobotChoice).seed]
+        self._simulator = FaultySimulator(world, self.profile, seeds, self.settings(Faults))
         self._periods = 0
 
     def begin(self) -> None:

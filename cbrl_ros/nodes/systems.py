@@ -19,6 +19,7 @@ from cbrl_ros.nodes.settings import (
     Deployment,
     GazeboSettings,
     Hosting,
+    OpenSchedule,
     Pace,
     RobotChoice,
     Safety,
@@ -31,15 +32,29 @@ from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.robot.profile import Profile, load_profile
 from cbrl_ros.robot.ranges import range_message_type
 from cbrl_ros.settings import Settings
+from cbrl_ros.sim.faults import Faults
+from cbrl_ros.sim.floor import Floor
+from cbrl_ros.sim.sdf import load_scene
 
 Group = TypeVar("Group", bound=Settings)
+
+_LEARNER = (LearnerSettings, GuardSettings, Saving, Recording)
+SIMULATED_GROUPS = (
+    RobotChoice,
+    Schedule,
+    Simulation,
+    GazeboSettings,
+    Faults,
+    Pace,
+    Hosting,
+    *_LEARNER,
+)
+ROBOT_GROUPS = (RobotChoice, OpenSchedule, Safety, Deployment, Hosting, *_LEARNER)
 
 
 def simulated_system(world: str, out: str | Path | None, settings: Iterable[Settings]) -> System:
     """A robot that learns in a simulator, in lockstep. Every input is checked before it starts."""
     from cbrl_ros.nodes.gazebo_system import FALLBACK, choose_gazebo, with_gazebo
-    from cbrl_ros.sim.floor import Floor
-    from cbrl_ros.sim.sdf import load_scene
 
     run = _Run(settings)
     simulation, hosting = run[Simulation], run[Hosting]
@@ -48,13 +63,15 @@ def simulated_system(world: str, out: str | Path | None, settings: Iterable[Sett
     loaded = scene.world
     start = Floor(loaded, run.profile.radius).start_pose(run[RobotChoice].seed)
     gazebo = choose_gazebo(simulation.sim)
+    if gazebo and run[Faults] != Faults():
+        raise UserError("Only the built-in simulator stages faults; set sim to builtin.")
     simulator, sim_node = ("gazebo", "gazebo_sim") if gazebo else ("builtin", "sim")
     listeners = ["scorer", "recorder"] if run[Recording].record else ["scorer"]
     nodes = ["guard", "critic", "actor", sim_node, *listeners]
     groups = [[node] for node in nodes] if simulation.separate_processes else [nodes]
     processes = [Process(g, ends_last=g == ["recorder"]) for g in groups]
     processes += viewers(hosting, "drive.rviz", "view", frame="world")
-    folder = run.claim(out, "run")
+    folder = run.claim(out, "run", run[Faults])
     parameters = run.parameters(folder) | {
         "use_sim_time": True,
         "lockstep": True,
@@ -68,8 +85,9 @@ def simulated_system(world: str, out: str | Path | None, settings: Iterable[Sett
     announcement = f"{run.profile.name} in {loaded.name} ({simulator}), topics under /{namespace}"
     if simulation.sim == "auto" and not gazebo:
         announcement = f"{FALLBACK}\n{announcement}"
+    by_node = {"**": parameters} | ({} if gazebo else {"sim": run[Faults].model_dump()})
     system = System(
-        processes, {"**": parameters}, namespace, folder=folder, announcement=announcement + skipped
+        processes, by_node, namespace, folder=folder, announcement=announcement + skipped
     )
     profile = run.profile
     if gazebo:
@@ -88,7 +106,8 @@ def robot_system(out: str | Path | None, settings: Iterable[Settings]) -> System
     if run[Recording].record:
         processes.append(Process(["recorder"], optional=True, ends_last=True))
     processes += viewers(run[Hosting], "drive.rviz", "view")
-    folder = run.claim(out, "deploy")
+    # A later run from these settings must not be armed by them.
+    folder = run.claim(out, "deploy", run[Safety].changed(arm=False))
     parameters = run.parameters(folder) | run[Safety].model_dump() | run[Deployment].model_dump()
     announcement = f"{run.profile.name}, topics under /{namespace}, results in {folder}"
     return System(
@@ -133,9 +152,9 @@ class _Run:
     def __getitem__(self, group: type[Group]) -> Group:
         return next((s for s in self._settings if isinstance(s, group)), None) or group()
 
-    def claim(self, out: str | Path | None, name: str) -> Path:
+    def claim(self, out: str | Path | None, name: str, more: Settings) -> Path:
         folder = claim_folder(out, name)
-        write_settings(folder, self.schedule, self.learner, self[GuardSettings])
+        write_settings(folder, self.schedule, self.learner, self[GuardSettings], more)
         return folder
 
     def parameters(self, folder: Path) -> dict[str, Any]:

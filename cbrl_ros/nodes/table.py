@@ -19,6 +19,7 @@ NODES = {
     "recorder": "cbrl_ros.nodes.recorder:RecorderNode",
     "player": "cbrl_ros.nodes.player:PlayerNode",
     "goal_sim": "cbrl_ros.nodes.goal_sim:GoalSimNode",
+    "goal_recorder": "cbrl_ros.nodes.goal_recorder:GoalRecorderNode",
     "goal_agent": "cbrl_ros.nodes.goal_agent:GoalAgentNode",
     "view": "cbrl_ros.nodes.view:ViewNode",
 }

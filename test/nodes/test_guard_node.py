@@ -66,6 +66,12 @@ def test_a_scanner_at_five_hertz_is_missed_in_time_too(guard_bench):
     bench.until_held("silent")
 
 
+def test_a_command_that_is_not_a_number_stops_the_robot(bench):
+    bench.wanted = (math.nan, 0.1)
+    bench.step_until(lambda: not bench.wheels.any())
+    assert bench.stays_still()
+
+
 def test_one_lost_message_is_no_fault(bench):
     bench.silent = {"ir3", "odom"}
     bench.step()

@@ -8,11 +8,11 @@ import pytest
 
 from cbrl_ros.control.policy import load_policy
 from cbrl_ros.files import share_folder
-from cbrl_ros.nodes.settings import ROBOT_GROUPS, SIMULATED_GROUPS
+from cbrl_ros.nodes.systems import ROBOT_GROUPS, SIMULATED_GROUPS
 from cbrl_ros.nodes.table import NODES
 from cbrl_ros.settings import read_settings_file, split_settings
 
-SHORT = ("--seed", "3", "--learn-minutes", "0.3", "--drive-minutes", "0.1")
+SHORT = ("--seed", "3", "--learn-minutes", "0.3", "--drive-minutes", "0.1", "--dropout", "0.05")
 
 
 def start(*arguments):
