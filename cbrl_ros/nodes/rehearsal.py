@@ -7,6 +7,8 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 from itertools import count
+from queue import Empty, SimpleQueue
+from threading import Thread
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +16,7 @@ from builtin_interfaces.msg import Time
 from nav_msgs.msg import Odometry
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.task import Future
 from rosgraph_msgs.msg import Clock
 
 from cbrl_ros.arrays import Floats
@@ -56,9 +59,10 @@ class RehearsalRobot(Node):
         self._events: list[tuple[float, int, Callable[[], None]]] = []
         self._order = count()
         self._epoch = SIM_CLOCK_START_S if settings.clock_speed else 0.0
-        self._wall_at_step = self._told_time = 0.0
+        self._wall_at_step = self._told_time = self._time = 0.0
         self._last_fresh_stamp = Time()
         self._command_due = False
+        self._inbox: SimpleQueue[tuple[float, Any]] = SimpleQueue()
         self._range_publishers = [
             self.create_publisher(self._driver.message_class, topic, driver_qos(profile))
             for topic in profile.range_topics
@@ -68,10 +72,8 @@ class RehearsalRobot(Node):
             self.create_publisher(Clock, "/clock", 5) if settings.clock_speed else None
         )
         kind = "twist" if profile.command_type == "auto" else profile.command_type
-        self.create_subscription(COMMAND_CLASSES[kind], profile.command_topic, self._receive, 10)
-        self._spinner = SingleThreadedExecutor(context=self.context)
-        self._spinner.add_node(self)
-        self.repeat(profile.period, self.robot.log_pose)
+        self.create_subscription(COMMAND_CLASSES[kind], profile.command_topic, self._hear, 10)
+        self.repeat(profile.period, lambda: self._moved().log_pose())
         self.repeat(profile.odometry_period, self._measure_odometry)
         self.repeat(profile.sensor_period, self._measure_ranges)
         if settings.fault != "none":
@@ -79,23 +81,21 @@ class RehearsalRobot(Node):
             self._at(settings.fault_at + settings.fault_duration, partial(self._stage, "none"))
 
     def run(self, until: Callable[[], bool]) -> None:
+        executor = SingleThreadedExecutor(context=self.context)
+        executor.add_node(self)
+        over: Future = Future()
+        listener = Thread(target=executor.spin_until_future_complete, args=(over,))
+        listener.start()
         self._wall_at_step = time.monotonic()
-        while not until():
-            moment = self._events[0][0]
-            due = self._wall_at_step + (moment - self.robot.time) / self._speed
-            if (wait := due - time.monotonic()) > 0:
-                self._spinner.spin_once(timeout_sec=wait)
-                continue
-            if moment > self.robot.time + 1e-9:
-                self._spinner.spin_once(timeout_sec=0)
-                if self._events[0][0] < moment:
-                    continue
-                # Wall time passes whatever happens; a simulated clock does not rush to catch up.
-                self._wall_at_step += (moment - self.robot.time) / self._speed
-                if self._clock_out:
-                    self._wall_at_step = time.monotonic()
-                self.robot.advance_to(moment)
-            heapq.heappop(self._events)[2]()
+        try:
+            while not until():
+                self._next_event()
+        finally:
+            over.set_result(None)
+            executor.wake()
+            listener.join()
+            executor.remove_node(self)
+            executor.shutdown()
 
     def repeat(self, period: float, action: Callable[[], None], turn: int = 0) -> None:
         """Calls `action` every `period` of the robot's time."""
@@ -119,6 +119,17 @@ class RehearsalRobot(Node):
         speed = self._settings.clock_speed or 1.0
         return min(speed, 1.0) if self._command_due else speed
 
+    def _next_event(self) -> None:
+        moment = self._events[0][0]
+        due = self._wall_at_step + (moment - self._time) / self._speed
+        try:
+            self._receive(*self._inbox.get(timeout=max(0.0, due - time.monotonic())))
+        except Empty:
+            # Wall time passes whatever happens; a simulated clock does not rush to catch up.
+            self._wall_at_step = time.monotonic() if self._clock_out else due
+            self._time = moment
+            heapq.heappop(self._events)[2]()
+
     def _at(self, moment: float, action: Callable[[], None]) -> None:
         heapq.heappush(self._events, (round(moment, 9), next(self._order), action))
 
@@ -131,33 +142,40 @@ class RehearsalRobot(Node):
     def _seconds(self) -> float:
         """What the robot's clock showed at its present step."""
         if self._clock_out:
-            return self._epoch + self.robot.time
+            return self._epoch + self._time
         return self._epoch + time.time() - (time.monotonic() - self._wall_at_step)
 
     def _stamp(self) -> Time:
         seconds, nanoseconds = divmod(max(0, round(self._seconds() * 1e9)), 10**9)
         return Time(sec=seconds, nanosec=nanoseconds)
 
+    def _moved(self) -> DrivenRobot:
+        self.robot.advance_to(self._time)
+        return self.robot
+
     def _lost(self) -> bool:
         return bool(self._random.random() < self._settings.loss)
 
-    def _receive(self, command: Any) -> None:
-        wall_time, wheels = time.monotonic(), wheels_of(command, self._profile)
+    def _hear(self, command: Any) -> None:
+        self._inbox.put((time.monotonic(), command))
+
+    def _receive(self, wall_time: float, command: Any) -> None:
+        wheels = wheels_of(command, self._profile)
         passed = (wall_time - self._wall_at_step) * self._speed
-        passed = max(0.0, min(passed, self._events[0][0] - self.robot.time))
+        passed = max(0.0, min(passed, self._events[0][0] - self._time))
         self._wall_at_step += passed / self._speed
-        self.robot.advance_to(self.robot.time + passed)
+        self._time += passed
         self._command_due = False
-        self.commands.append(Received(wall_time, self.robot.time, wheels))
+        self.commands.append(Received(wall_time, self._time, wheels))
         stamp, delay = stamp_seconds(command), self._settings.delay
         age = 0.0 if stamp is None else self._seconds() + delay - stamp
         if not self._lost():
-            self._at(self.robot.time + delay, partial(self.robot.command, wheels, age))
+            self._at(self._time + delay, lambda: self._moved().command(wheels, age))
 
     def _measure_odometry(self) -> None:
-        twist = twist_from_wheels(self.robot.wheels, self._profile.wheel_separation)
+        twist = twist_from_wheels(self._moved().wheels, self._profile.wheel_separation)
         message = odometry_message(self.robot.simulator.odometry[0], *twist, self._stamp())
-        self._at(self.robot.time + self._settings.delay, partial(self._send_odometry, message))
+        self._at(self._time + self._settings.delay, partial(self._send_odometry, message))
 
     def _send_odometry(self, message: Odometry) -> None:
         if self._tell_time() and self.fault != "no_odometry" and not self._lost():
@@ -165,9 +183,10 @@ class RehearsalRobot(Node):
 
     def _measure_ranges(self) -> None:
         layout = self._scan_layout() if self._profile.range_type == "LaserScan" else None
-        lengths = self.robot.beams(*layout) if layout else self.robot.simulator.sense()[0]
+        robot = self._moved()
+        lengths = robot.beams(*layout) if layout else robot.simulator.sense()[0]
         send = partial(self._send_ranges, lengths, layout, self._stamp())
-        self._at(self.robot.time + self._settings.delay, send)
+        self._at(self._time + self._settings.delay, send)
 
     def _scan_layout(self) -> tuple[float, float, int]:
         if beams := self._settings.scan_beams:
@@ -197,7 +216,7 @@ class RehearsalRobot(Node):
 
     def _tell_time(self) -> bool:
         """Whether anything is sent at all: a paused simulator is silent."""
-        passed, self._told_time = self.robot.time - self._told_time, self.robot.time
+        passed, self._told_time = self._time - self._told_time, self._time
         if self._clock_out and self.fault == "clock_stopped":
             self._epoch -= passed
         elif self._clock_out and passed:
@@ -207,7 +226,7 @@ class RehearsalRobot(Node):
     def _expect_command(self) -> None:
         if not (self._clock_out and self.commands) or self._command_due:
             return
-        waited = self.robot.time - self.commands[-1].robot_time
+        waited = self._time - self.commands[-1].robot_time
         if waited > self._profile.period - 2 * self._profile.sensor_period:
             self._command_due = True
             self._tick(self.commands[-1])
@@ -215,4 +234,4 @@ class RehearsalRobot(Node):
     def _tick(self, last: Received) -> None:
         if self.commands[-1] is last:
             self._tell_time()
-            self._at(self.robot.time + TICK_S, partial(self._tick, last))
+            self._at(self._time + TICK_S, partial(self._tick, last))
