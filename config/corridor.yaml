@@ -1,5 +1,5 @@
 # A ROS parameter file for a simulated run. Copy it, change it, and give it as settings:=FILE,
-# as --settings FILE, or to a single node as --params-file FILE. docs/nodes.md lists every parameter.
+# as --settings FILE, or to a single node as --params-file FILE. See docs/parameters.md.
 /**:
   ros__parameters:
     robot: khepera

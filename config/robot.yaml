@@ -1,5 +1,5 @@
 # A ROS parameter file for a careful first run on a robot: slower than the defaults, and with more
-# room to stop. Give it as settings:=FILE or --settings FILE. docs/nodes.md lists every parameter.
+# room to stop. Give it as settings:=FILE or --settings FILE. See docs/parameters.md.
 /**/critic:
   ros__parameters:
     save_interval: 30.0

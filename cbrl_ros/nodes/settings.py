@@ -20,6 +20,10 @@ class RobotChoice(Settings):
     )
 
 
+class RealRobotChoice(RobotChoice):
+    robot: str = setting("", "A shipped robot, or a profile file. Required.")
+
+
 class Wiring(Settings):
     """What a system tells its nodes, so that they work together."""
 

@@ -21,6 +21,7 @@ from cbrl_ros.nodes.settings import (
     Hosting,
     OpenSchedule,
     Pace,
+    RealRobotChoice,
     RobotChoice,
     Safety,
     Saving,
@@ -49,7 +50,7 @@ SIMULATED_GROUPS = (
     Hosting,
     *_LEARNER,
 )
-ROBOT_GROUPS = (RobotChoice, OpenSchedule, Safety, Deployment, Hosting, *_LEARNER)
+ROBOT_GROUPS = (RealRobotChoice, OpenSchedule, Safety, Deployment, Hosting, *_LEARNER)
 
 
 def simulated_system(world: str, out: str | Path | None, settings: Iterable[Settings]) -> System:
@@ -99,8 +100,6 @@ def simulated_system(world: str, out: str | Path | None, settings: Iterable[Sett
 def robot_system(out: str | Path | None, settings: Iterable[Settings]) -> System:
     """The same learner on a robot that keeps its own time. No node can hold up another."""
     run = _Run(settings)
-    if "robot" not in run[RobotChoice].model_fields_set:
-        raise UserError("Say which robot this is: give robot a shipped name or a profile file.")
     namespace = checked_namespace(run[Hosting].namespace)
     processes = [Process([node]) for node in ("guard", "watchdog", "critic", "actor", "scorer")]
     if run[Recording].record:
@@ -138,6 +137,8 @@ class _Run:
         import_module("rclpy")  # its absence is told before anything else
         self._settings = list(settings)
         choice, self.schedule = self[RobotChoice], self[Schedule]
+        if not choice.robot:
+            raise UserError("Say which robot this is: give robot a shipped name or a profile file.")
         self.profile: Profile = load_profile(choice.robot)
         message_class(range_message_type(self.profile))
         self.learner = self[LearnerSettings]

@@ -8,6 +8,7 @@ import pytest
 
 from cbrl_ros.control.policy import load_policy
 from cbrl_ros.files import share_folder
+from cbrl_ros.nodes.reference import reference
 from cbrl_ros.nodes.systems import ROBOT_GROUPS, SIMULATED_GROUPS
 from cbrl_ros.nodes.table import NODES
 from cbrl_ros.settings import read_settings_file, split_settings
@@ -135,6 +136,11 @@ def test_the_shipped_parameter_files_hold_valid_settings(file, groups):
     values = read_settings_file(share_folder() / "config" / f"{file}.yaml")
     given = {name for group in split_settings(values, groups) for name in group.model_fields_set}
     assert given == set(values)
+
+
+def test_the_page_of_parameters_is_current(request):
+    page = (request.config.rootpath / "docs" / "parameters.md").read_text(encoding="utf-8")
+    assert page == reference(), "run python -m cbrl_ros.nodes.reference > docs/parameters.md"
 
 
 def test_each_node_has_its_wrapper_for_ros2_run(request):

@@ -1,0 +1,44 @@
+"""Writes docs/parameters.md from the settings' definitions."""
+
+from cbrl_ros.bags.settings import Recording
+from cbrl_ros.control.schedule import Schedule
+from cbrl_ros.control.settings import LearnerSettings
+from cbrl_ros.nodes import settings
+from cbrl_ros.robot.guard import GuardSettings
+from cbrl_ros.settings import Settings
+from cbrl_ros.sim.faults import Faults
+
+OPENING = """\
+# Parameters
+
+A name such as `learn_minutes` is the launch argument `learn_minutes:=1`, the option
+`--learn-minutes 1`, a line of a settings file, and the ROS parameter of the nodes that use it.
+
+<!-- Made by: python -m cbrl_ros.nodes.reference > docs/parameters.md -->
+"""
+SECTIONS: dict[str, tuple[type[Settings], ...]] = {
+    "Every run": (settings.RobotChoice, settings.Saving, settings.Hosting, Recording),
+    "Simulated runs": (Schedule, settings.Simulation, settings.Pace, settings.GazeboSettings),
+    "Faults in the built-in simulator": (Faults,),
+    "Runs on a robot": (settings.OpenSchedule, settings.Safety, settings.Deployment),
+    "Critic and actor": (LearnerSettings,),
+    "Guard": (GuardSettings,),
+    "Wiring, for nodes started by hand": (settings.Wiring,),
+}
+
+
+def reference() -> str:
+    lines = [OPENING]
+    for title, groups in SECTIONS.items():
+        lines += [f"## {title}\n", "| Name | Default | Allowed | Meaning |", "|---|---|---|---|"]
+        lines += [
+            f"| `{d.name}` | {d.default} | {d.allowed} | {d.description} |"
+            for group in groups
+            for d in group.definitions()
+        ]
+        lines.append("")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    print(reference(), end="")
