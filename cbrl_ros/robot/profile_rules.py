@@ -58,7 +58,9 @@ def _tidy_item(name: str, annotation: Any, value: Any) -> Any:
         return value.rpartition("/")[2]
     if name == "command_type":
         short = value.rpartition("/")[2]
-        return {"Twist": "twist", "TwistStamped": "twist_stamped"}.get(short, value)
+        return {"Twist": "twist", "TwistStamped": "twist_stamped"}.get(short, value.lower())
+    if name in ("range_reliability", "too_near"):
+        return value.lower().replace(" ", "_")
     if "_topic" in name:
         # Always relative, so that a simulated run cannot leave its namespace for a real robot's.
         value = value.removeprefix("/")

@@ -44,11 +44,13 @@ def test_the_forms_that_people_type_are_understood(written):
         "command_type: geometry_msgs/TwistStamped\n"
         "nothing_seen: [.inf, NaN, 0]\n"
         "too_near: -.inf\n"
+        "range_reliability: RELIABLE\n"
     )
     assert profile.name == "my robot é"
     assert (profile.range_noise, profile.control_rate) == (0.001, 10)
     assert (profile.range_topics, profile.range_type) == (("base/scan",), "LaserScan")
     assert (profile.command_type, profile.too_near) == ("twist_stamped", "-inf")
+    assert profile.range_reliability == "reliable"
     assert profile.nothing_seen == ("inf", "nan", 0)
 
 
