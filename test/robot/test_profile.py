@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 
@@ -103,3 +104,10 @@ def test_the_blind_distance_is_that_of_the_sensor_nearest_the_rim():
     assert load_profile("khepera").blind_distance == 0
     assert load_profile("thymio").blind_distance == 0.0215
     assert load_profile("turtlebot3").blind_distance == pytest.approx(0.16 - (0.105 - 0.032))
+
+
+def test_the_manual_names_every_setting_and_robot_and_its_examples_load(written):
+    manual = (Path(__file__).parents[2] / "docs" / "robots.md").read_text()
+    assert [name for name in [*Profile.model_fields, *SHIPPED] if f"`{name}`" not in manual] == []
+    examples = re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
+    assert [written(example).sensor_count for example in examples] == [12, 5]
