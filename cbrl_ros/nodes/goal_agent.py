@@ -4,6 +4,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from rclpy.qos import QoSProfile
+
 from cbrl_ros.experiments.goal.agent import Agent
 from cbrl_ros.experiments.goal.exchange import State
 from cbrl_ros.experiments.goal.runs import Job
@@ -11,7 +13,7 @@ from cbrl_ros.experiments.goal.settings import GoalSettings, check_size, with_pr
 from cbrl_ros.learning.td3.kernels import one_core
 from cbrl_ros.learning.td3.settings import Td3Settings
 from cbrl_ros.nodes import goal_system
-from cbrl_ros.nodes.base import LOOP_QOS, BaseNode
+from cbrl_ros.nodes.base import HISTORY_QOS, BaseNode
 from cbrl_ros.progress import progress_bar
 from cbrl_ros.results import REPORT, SETTINGS, SUMMARY, claim_folder
 
@@ -28,8 +30,8 @@ class GoalAgentNode(BaseNode):
         self._agent = Agent(Job.of(task, learner, [(seed, learner.g)]))
         self._folder = _own_folder(out)
         self._advance = self._running.enter_context(progress_bar("Training", task.steps or 1))
-        self._publish = self.record_publisher(goal_system.ACTION_TOPIC, LOOP_QOS)
-        self.on_record(goal_system.STATE_TOPIC, self._on_state, LOOP_QOS)
+        self._publish = self.record_publisher(goal_system.ACTION_TOPIC, HISTORY_QOS)
+        self.on_record(goal_system.STATE_TOPIC, self._on_state, QoSProfile(depth=10))
 
     def close(self) -> None:
         with self._running:

@@ -4,12 +4,13 @@ from collections import deque
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped
+from rclpy.qos import QoSProfile
 from visualization_msgs.msg import MarkerArray
 
 from cbrl_ros.experiments.goal.exchange import Action, Field
 from cbrl_ros.experiments.goal.settings import GoalSettings
 from cbrl_ros.nodes import goal_system
-from cbrl_ros.nodes.base import LOOP_QOS, BaseNode
+from cbrl_ros.nodes.base import HISTORY_QOS, BaseNode
 from cbrl_ros.nodes.goal_markers import goal_markers
 from cbrl_ros.sim.goal_task import FIELD_SIZE
 
@@ -26,9 +27,9 @@ class GoalSimNode(BaseNode):
         self._paced = run.rate > 0
         self._waiting: Action | None = None
         self._step_last_seen = -1.0
-        self._publish = self.record_publisher(goal_system.STATE_TOPIC, LOOP_QOS)
+        self._publish = self.record_publisher(goal_system.STATE_TOPIC, HISTORY_QOS)
         self._view = self.create_publisher(MarkerArray, goal_system.VIEW_TOPIC, 1)
-        self.on_record(goal_system.ACTION_TOPIC, self._on_action, LOOP_QOS)
+        self.on_record(goal_system.ACTION_TOPIC, self._on_action, QoSProfile(depth=10))
         self.create_subscription(PoseStamped, goal_system.GOAL_TOPIC, self._on_goal, 10)
         self.every(REPEAT_S, self._repeat_and_draw)
         if self._paced:

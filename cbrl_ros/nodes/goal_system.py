@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from cbrl_ros.bags.settings import Recording
 from cbrl_ros.errors import UserError
 from cbrl_ros.experiments.goal.settings import GoalSettings, check_size, with_preset
 from cbrl_ros.learning.td3.settings import Td3Settings
@@ -44,13 +45,13 @@ class GoalFolder(Settings):
     out: str = setting("", "Folder for the results; by default a new one under results/.")
 
 
-GOAL_GROUPS = (GoalRun, GoalHosting, GoalSettings, Td3Settings)
+GOAL_GROUPS = (GoalRun, GoalHosting, Recording, GoalSettings, Td3Settings)
 NODE_GROUPS = (GoalRun, GoalFolder, GoalSettings, Td3Settings)
 
 
 def goal_system(out: str | Path | None, settings: Iterable[Any]) -> System:
     """`settings` has one of each of GOAL_GROUPS. Every input is checked before anything starts."""
-    run, hosting, task, learner = settings
+    run, hosting, recording, task, learner = settings
     import_module("rclpy")
     if find_spec("torch") is None:
         raise UserError("The goal task needs torch: run pip install '.[td3]' in the checkout.")
@@ -59,9 +60,10 @@ def goal_system(out: str | Path | None, settings: Iterable[Any]) -> System:
     if learner.device != "cpu":
         import_module("cbrl_ros.learning.td3.learner").check_device(learner)
     namespace = own_namespace(hosting.namespace, "goal")
-    nodes = ["goal_sim", "goal_agent"]
+    nodes = ["goal_sim", "goal_agent", *["goal_recorder"] * recording.record]
     groups = [[node] for node in nodes] if hosting.separate_processes else [nodes]
-    processes = [*map(Process, groups), *viewers(hosting, "goal.rviz")]
+    processes = [Process(group, ends_last=group == ["goal_recorder"]) for group in groups]
+    processes += viewers(hosting, "goal.rviz")
     folder = claim_folder(out, "goal")
     write_settings(folder, task, learner)
     rate = run.rate or RATE_TO_WATCH * hosting.rviz

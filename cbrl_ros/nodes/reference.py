@@ -3,7 +3,10 @@
 from cbrl_ros.bags.settings import Recording
 from cbrl_ros.control.schedule import Schedule
 from cbrl_ros.control.settings import LearnerSettings
+from cbrl_ros.experiments.goal.settings import GoalSettings
+from cbrl_ros.learning.td3.settings import Td3Settings
 from cbrl_ros.nodes import settings
+from cbrl_ros.nodes.goal_system import GoalRun
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.settings import Settings
 from cbrl_ros.sim.faults import Faults
@@ -23,6 +26,8 @@ SECTIONS: dict[str, tuple[type[Settings], ...]] = {
     "Runs on a robot": (settings.OpenSchedule, settings.Safety, settings.Deployment),
     "Critic and actor": (LearnerSettings,),
     "Guard": (GuardSettings,),
+    "The goal task": (GoalSettings, GoalRun),
+    "TD3-CBRL": (Td3Settings,),
     "Wiring, for nodes started by hand": (settings.Wiring,),
 }
 

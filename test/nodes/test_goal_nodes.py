@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+from rosbags.rosbag2 import Reader
 
 from cbrl_ros.experiments.goal.exchange import State
 from cbrl_ros.files import read_yaml, share_folder
@@ -17,21 +18,26 @@ def test_the_nodes_give_exactly_the_run_that_cbrl_goal_gives(cbrl, tmp_path):
     cbrl("goal", *SHORT, "--out", tmp_path / "plain")
     for name in ("tests.csv", "summary.json", "settings.yaml"):
         assert (tmp_path / "nodes" / name).read_text() == (tmp_path / "plain" / name).read_text()
+    with Reader(tmp_path / "nodes" / "bag") as bag:
+        [states] = [link for link in bag.connections if link.topic.endswith("goal_sim/state")]
+    assert states.msgcount > 400
 
 
 def test_the_simulator_repeats_its_state_and_takes_a_repeated_action_once(graph):
     from std_msgs.msg import Float64MultiArray
 
-    from cbrl_ros.nodes.base import LOOP_QOS
     from cbrl_ros.nodes.goal_sim import GoalSimNode
 
     graph.add(GoalSimNode)
     states = graph.collect(Float64MultiArray, "goal_sim/state")
-    actions = graph.node.create_publisher(Float64MultiArray, "goal_agent/action", LOOP_QOS)
+    actions = graph.node.create_publisher(Float64MultiArray, "goal_agent/action", 10)
     graph.until(lambda: len(states) >= 3)
-    run = states[0].data[0]
-    for step, x in [(0.0, 0.25), (0.0, 0.5), (5.0, 0.75), (1.0, -0.25)]:
-        actions.publish(Float64MultiArray(data=[run, step, x, 0.0]))
+
+    def answer(state):
+        for step, x in [(0.0, 0.25), (0.0, 0.25), (5.0, 0.75), (1.0, -0.25)]:
+            actions.publish(Float64MultiArray(data=[state.data[0], step, x, 0.0]))
+
+    graph.node.create_subscription(Float64MultiArray, "goal_sim/state", answer, 1)
     graph.until(lambda: states[-1].data[1] >= 2)
     executed = {
         (state.step, state.action[0, 0]) for state in (State.unpack(m.data) for m in states)
