@@ -36,7 +36,8 @@ def pose_errors(gazebo: GazeboSimulator, steps: int, seed: int = 0) -> Floats:
             before = builtin.pose
             builtin.step(wheels)
             # The commands keep off the walls, where one robot slides and the other sticks.
-            if builtin.world.clearance(builtin.pose[:, :2])[0] < builtin.profile.radius + ROOM_M:
+            room = builtin.world.clearance(builtin.pose[:, :2])[0] - builtin.profile.radius
+            if builtin.touching[0] or room < ROOM_M:
                 builtin.pose = before
                 break
             gazebo.step(wheels)
