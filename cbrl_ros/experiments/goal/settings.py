@@ -16,6 +16,7 @@ MAX_AGENT_BYTES = 4e9
 PAPER_MLP = {"actor_rate": 3e-5, "action_noise": 0.5}
 TUNED: dict[str, Any] = {
     "g": 8.0,
+    "reset_reservoir": True,
     "bypass_gain": 4.0,
     "actor_rate": 1e-3,
     "critic_rate": 3e-3,

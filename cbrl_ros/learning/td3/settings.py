@@ -25,7 +25,7 @@ class Td3Settings(Settings):
     input_weight: float = setting(
         0.5, "Bound of the reservoir's input weights. Strong input damps chaos.", low=0, high=100
     )
-    reset_reservoir: bool = setting(True, "Zero the reservoir at the start of each episode.")
+    reset_reservoir: bool = setting(False, "Zero the reservoir at the start of each episode.")
     bypass_gain: float = setting(
         1.0,
         "Factor on the observation where the actor and the critics read it. Above 1, they learn "
