@@ -6,13 +6,7 @@
     seed: 0
     learn_minutes: 3.0
     drive_minutes: 2.0
-/**/critic:
-  ros__parameters:
     rule: lstd
     use_pose: false
-/**/actor:
-  ros__parameters:
     exploration: chaos
-/**/guard:
-  ros__parameters:
     speed_limit: 1.0

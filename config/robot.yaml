@@ -1,9 +1,6 @@
 # A ROS parameter file for a careful first run on a robot: slower than the defaults, and with more
 # room to stop. Give it as settings:=FILE or --settings FILE. See docs/parameters.md.
-/**/critic:
-  ros__parameters:
-    save_interval: 30.0
-/**/guard:
+/**:
   ros__parameters:
     speed_limit: 0.6
     stop_margin: 0.5

@@ -13,6 +13,7 @@ from cbrl_ros.nodes.table import NODES
 
 # Ctrl-Z is among them, since a suspended guard would leave the wheels turning.
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP)
+TEARDOWN_S = 30  # for ROS to shut down in, once all work is saved
 USER_ERROR = 2
 
 
@@ -51,12 +52,14 @@ def host(names: Sequence[str], signals: int) -> None:
 
     with ExitStack() as ending:
         ending.callback(rclpy.shutdown)
-        ending.callback(executor.shutdown)
         nodes = [resolve_name(NODES[name])() for name in names]
         for node in nodes:
             node.ending.add_done_callback(lambda _: over.set_result(None))
             executor.add_node(node)
             ending.callback(node.destroy_node)
+        # Before the nodes go: Fast DDS can hang if the executor is the last to let go of them.
+        ending.callback(executor.shutdown)
+        ending.callback(signal.alarm, TEARDOWN_S)
         for node in reversed(nodes):
             ending.callback(node.close)
         Thread(target=end_on_signal, daemon=True).start()

@@ -26,6 +26,7 @@ class Channel:
     """One topic. Times are on the ROS clock."""
 
     topic: str
+    period: float
     stamp: float = -math.inf
     arrived: float = -math.inf
     heard: float = -math.inf  # the last message, even one that was refused
@@ -65,8 +66,10 @@ class Readings:
 
     def forget(self) -> None:
         """After the clock jumps, no stamp from before can be compared with a new one."""
-        self.sensors = [Channel(topic) for topic in self._profile.range_topics]
-        self.odometry = Channel(self._profile.odometry_topic)
+        self.sensors = [
+            Channel(topic, self._profile.sensor_period) for topic in self._profile.range_topics
+        ]
+        self.odometry = Channel(self._profile.odometry_topic, self._profile.odometry_period)
 
     @property
     def all_fresh(self) -> bool:
@@ -81,8 +84,8 @@ class Readings:
         return now - np.array([channel.stamp for channel in self.sensors])
 
     def fault(self, now: float, safety: Safety) -> Fault | None:
-        timeout = max(safety.timeout, SPARE_PERIODS * self._profile.sensor_period)
         for channel in [*self.sensors, self.odometry] if safety.needs_odometry else self.sensors:
+            timeout = max(safety.timeout, SPARE_PERIODS * channel.period)
             if fault := channel.fault(now, timeout, safety.max_delay):
                 return fault
         return None

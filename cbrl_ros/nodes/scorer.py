@@ -89,7 +89,7 @@ class ScorerNode(BaseNode):
         self._pair()
 
     def _pair(self) -> None:
-        """Both come in order; one that has lost its partner is dropped."""
+        """Both come in order; one that has lost its partner is dropped, but its contact is not."""
         while self._steps and self._states:
             step, state = self._steps[0], self._states[0]
             if step.given.stamp <= state.stamp:
@@ -98,6 +98,8 @@ class ScorerNode(BaseNode):
                 self._states.popleft()
             if step.given.stamp == state.stamp:
                 self._add(step, state)
+            elif state.stamp < step.given.stamp:
+                self._log.touching |= bool(state.touching)
 
     def _add(self, step: CriticStep, state: SimState) -> None:
         self._log.add(step, state)

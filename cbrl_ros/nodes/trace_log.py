@@ -2,11 +2,14 @@
 
 from array import array
 from tempfile import TemporaryFile
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cbrl_ros.control.topics import CriticStep, SimState
-from cbrl_ros.sim.scoring import Trace
+
+if TYPE_CHECKING:
+    from cbrl_ros.sim.scoring import Trace
 
 COLUMNS = 9
 
@@ -17,7 +20,7 @@ class TraceLog:
     def __init__(self, folder: str) -> None:
         self._file = TemporaryFile(dir=folder)  # noqa: SIM115 (open for the life of the log)
         self._last: tuple[CriticStep, SimState] | None = None
-        self._touching = self._stopped = False
+        self.touching = self._stopped = False
         self.rows = self.learning_rows = 0
 
     def add(self, step: CriticStep, state: SimState) -> None:
@@ -26,24 +29,26 @@ class TraceLog:
         if last is None:
             return
         before, start = last
-        self._touching |= bool(state.touching)
+        self.touching |= bool(state.touching)
         self._stopped |= bool(step.given.stopped)
         periods = round(step.given.elapsed) - self.rows
         signals = before.signals
         for period in range(periods):
             x = start.x + (state.x - start.x) * period / periods
             y = start.y + (state.y - start.y) * period / periods
-            row = [x, y, start.yaw, self._touching, self._stopped]
+            row = [x, y, start.yaw, self.touching, self._stopped]
             row += [signals.penalty, signals.reward, signals.value, signals.exploration]
             self._file.write(array("f", row))
             self._stopped = False
         if periods > 0:
-            self._touching = False
+            self.touching = False
             self.rows += periods
             if before.given.learning:
                 self.learning_rows = self.rows
 
-    def trace(self) -> Trace:
+    def trace(self) -> "Trace":
+        from cbrl_ros.sim.scoring import Trace  # brings SciPy, which would slow the node's start
+
         self._file.seek(0)
         rows = np.frombuffer(self._file.read(), np.float32).reshape(-1, COLUMNS)
         touching, stopped, penalty, reward, value, exploration = rows[:, 3:].T

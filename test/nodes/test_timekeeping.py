@@ -59,7 +59,7 @@ def test_steps_go_on_after_the_stamps_start_again():
 
 
 def test_repeated_overtaken_and_future_readings_are_refused():
-    channel = Channel("ir0")
+    channel = Channel("ir0", PERIOD)
     taken = [channel.accept(stamp, 10.0) for stamp in (9.9, 9.9, 9.8, 99.0, 9.95)]
     assert taken == [True, False, False, False, True]
 
