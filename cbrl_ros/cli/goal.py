@@ -1,5 +1,6 @@
 """cbrl goal"""
 
+import gc
 from pathlib import Path
 
 import click
@@ -46,6 +47,7 @@ def command(
     from cbrl_ros.experiments.goal.results import describe
     from cbrl_ros.results import REPORT
 
+    gc.freeze()  # or the collector walks all of torch, in each worker and again at exit
     job = plan(task, learner, seeds)
     folder, runs = train_into(out, job, workers, scheduler)
     click.echo("\n".join([*describe(job, runs), f"Report: {folder / REPORT}"]))

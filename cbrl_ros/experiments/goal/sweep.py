@@ -30,7 +30,7 @@ def sweep(
     An agent's run does not depend on its block, so neither do the results on `workers`.
     """
     on_gpu = any(job.learner.device == "cuda" for job in jobs)
-    workers = 1 if on_gpu or scheduler else workers or local_cores()
+    workers = (workers or 1) if scheduler else 1 if on_gpu else (workers or local_cores())
     found = {_name(job): _read(job, work) for job in jobs}
     blocks = [
         block
