@@ -26,7 +26,8 @@ class Parameters:
         self._square = torch.zeros_like(self.weights)
         self._updates = self.weights.new_zeros(())
         self._one = self.weights.new_ones(())
-        self._rate = rate
+        self.rate = rate
+        self.decay = 0.0
 
     def descend(self) -> None:
         """One step of Adam: torch.optim's own kernel, without its costly bookkeeping."""
@@ -38,10 +39,10 @@ class Parameters:
             [self._square],
             [],
             [self._updates],
-            lr=self._rate,
+            lr=self.rate,
             beta1=0.9,
             beta2=0.999,
-            weight_decay=0.0,
+            weight_decay=self.decay,
             eps=1e-8,
             amsgrad=False,
             maximize=False,
