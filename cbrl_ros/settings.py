@@ -7,7 +7,7 @@ from pathlib import Path
 from reprlib import repr as short_repr
 from typing import Any, Literal, Self, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from cbrl_ros.errors import UserError
 from cbrl_ros.files import read_yaml
@@ -51,6 +51,14 @@ class Definition:
 
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _refuse_yes_for_a_number(cls, value: Any, info: ValidationInfo) -> Any:
+        wanted = cls.model_fields[str(info.field_name)].annotation
+        if isinstance(value, bool) and wanted in (int, float):
+            raise ValueError("Input should be a number")
+        return value
 
     @classmethod
     def checked(cls, values: Mapping[str, Any], source: object = "") -> Self:

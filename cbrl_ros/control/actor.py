@@ -11,25 +11,50 @@ from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.learning.exploration import explore
 from cbrl_ros.robot.profile import Profile
 
+CLIMB_STEPS = 4
+CLIMB_RATE = 0.28
+MAX_URGENCY = 9.5
+SPREAD = np.array([1.25, 0.15])  # of exploration, in speed and turn
+DRIFT_STEPS = 20
+UNEASE_STEPS = 100
+LEAST_UNEASE, MOST_UNEASE = 0.1, 1.0
+ATTENTION = np.array([0.0, 6.0])  # how much urgency stills the resting speed and turn
+
 
 class Actor:
+    """a ← clip(a + η [u G ∂J/∂a - (a - a₀)]),  u = clip(-J - tolerance, 0, most)
+
+    Where the critic foresees no trouble the urgency u is 0, and the action settles on a₀: ahead,
+    with a slow chaotic wander. The more it foresees, the harder the actor climbs its value J.
+    """
+
     def __init__(self, profile: Profile, settings: LearnerSettings, seeds: Sequence[int]) -> None:
         self._scaling = Scaling(profile)
         self._explorer = explore(settings.exploration, seeds, 2)
-        self._spread = settings.exploration_gain * np.array([0.66, 1.0])
+        self._spread = settings.exploration_gain * SPREAD
         self._actions: Floats = np.zeros((len(seeds), 2))
+        self._drift, self._unease = np.zeros((2, len(seeds)))
 
     def act(self, outlook: Outlook, ranges: Floats) -> Floats:
         """Wanted wheel speeds (seeds, 2) in m/s. The ranges reach them only through the critic."""
-        rest = np.stack([2 * outlook.gains[:, 0] - 1, np.zeros(len(ranges))], axis=1)
+        eagerness, speed_gain, turn_gain, tolerance, wander = outlook.gains.T
+        chaos = next(self._explorer)
+        rest = np.stack([eagerness, wander * self._restlessness(chaos[:, 1])], axis=1)
+        # A shorter step changes the value less, though the same action is called for.
+        gains = np.stack([speed_gain, turn_gain], axis=1) / self._scaling.pace
         actions = self._actions
-        for _ in range(5):
+        for _ in range(CLIMB_STEPS):
             value, gradient = outlook.landscape.at(actions)
-            urgency = np.clip(-value - 0.1, 0, 3)[:, None]
-            pull = urgency * outlook.gains[:, 1:] * gradient - (actions - rest)
-            actions = np.clip(actions + 0.15 * pull, -1, 1)
-        self._actions = actions
-        if outlook.exploration.any():
-            offsets = outlook.exploration[:, None] * self._spread * next(self._explorer)
-            actions = np.clip(actions + offsets, -1, 1)
-        return np.where(outlook.faulty[:, None] > 0, 0.0, self._scaling.wheels(actions))
+            urgency = (-value - tolerance).clip(0, MAX_URGENCY)[:, None]
+            pull = urgency * gains * gradient - (actions - rest / (1 + urgency * ATTENTION))
+            actions = (actions + CLIMB_RATE * pull).clip(-1, 1)
+        sound = outlook.faulty == 0
+        self._actions = np.where(sound[:, None], actions, 0.0)
+        self._unease += np.where(sound, urgency[:, 0] - self._unease, 0.0) / UNEASE_STEPS
+        explored = self._actions + outlook.exploration[:, None] * self._spread * chaos
+        return np.where(sound[:, None], self._scaling.wheels(explored.clip(-1, 1)), 0.0)
+
+    def _restlessness(self, chaos: Floats) -> Floats:
+        """Smoothed chaos, larger after an uneasy stretch, so that a cramped lap is left."""
+        self._drift += (chaos - self._drift) / DRIFT_STEPS
+        return self._drift * (LEAST_UNEASE + np.minimum(self._unease, MOST_UNEASE))

@@ -5,11 +5,12 @@ from dataclasses import fields
 
 import numpy as np
 
-from cbrl_ros.arrays import Floats
-from cbrl_ros.control.outlook import Outlook
+from cbrl_ros.arrays import Flags, Floats
+from cbrl_ros.control.outlook import GAINS, Outlook
 from cbrl_ros.control.policy import Policy
-from cbrl_ros.control.scaling import Scaling, mirror_order
+from cbrl_ros.control.scaling import NEARNESS_OFFSET, Scaling, mirror_order
 from cbrl_ros.control.settings import LearnerSettings
+from cbrl_ros.learning.curiosity import Curiosity
 from cbrl_ros.learning.landscape import Landscape
 from cbrl_ros.learning.readout import Lstd, Rls
 from cbrl_ros.learning.reservoir import Reservoir
@@ -18,6 +19,9 @@ from cbrl_ros.robot.profile import Profile
 
 SOLVE_STEPS = 20
 POSE_INPUTS = 4
+POSE_SCALE = 0.1
+ACTION_SCALES = (0.35, 1.0)  # speed, turn
+DIVERGED = 2000.0  # no run of penalties adds up to a tenth of this
 
 
 class Critic:
@@ -42,24 +46,27 @@ class Critic:
             if settings.rule == "lstd"
             else Rls(count, size, forgetting=1.0, ridge=settings.ridge)
         )
+        level: Floats = np.ones(count)
         if policy:
             arrays = {k: np.repeat(v[None], count, axis=0) for k, v in policy.arrays.items()}
             self._readout.weights = arrays.pop("readout")
             self._readout.moments = arrays.pop("moments")
-            self._reservoir = Reservoir(**arrays)
+            level = arrays.pop("exploration")
+            self.reservoir = Reservoir(**arrays)
         else:
-            inputs = profile.sensor_count + POSE_INPUTS * settings.use_pose
-            self._reservoir = Reservoir.draw(
+            scales = [*self._scaling.attention, *[POSE_SCALE] * POSE_INPUTS * settings.use_pose]
+            self.reservoir = Reservoir.draw(
                 seeds,
                 neurons=settings.neurons,
                 connectivity=settings.connectivity,
                 spectral_radius=settings.spectral_radius,
-                input_scales=[settings.range_gain] * inputs,
-                action_scales=[settings.action_gain] * 2,
+                input_scales=[settings.range_gain * scale for scale in scales],
+                action_scales=[settings.action_gain * scale for scale in ACTION_SCALES],
                 bias_scale=settings.bias_gain,
             )
-        gains = [settings.cruise, settings.speed_gain, settings.turn_gain]
-        self._gains = np.tile(gains, (count, 1))
+        self._curiosity = Curiosity(level, settings.exploration_time * profile.control_rate)
+        self._gains = np.tile([getattr(settings, name) for name in GAINS], (count, 1))
+        self._keep_as_good()
         self._steps = 0
         self._ranges: Floats = np.full((count, profile.sensor_count), profile.sensor_reach)
         self.interrupt()
@@ -69,7 +76,7 @@ class Critic:
         streams = 2 if self._mirror else 1
         self._drive: Floats | None = None
         self._features: Floats = np.zeros((self._count, streams, self.settings.neurons + 1))
-        self._penalty: Floats = np.zeros(self._count)
+        self._reward: Floats = np.zeros(self._count)
         self._readout.cut_trace()
 
     def observe(self, ranges: Floats, pose: Floats, executed: Executed | None) -> Outlook:
@@ -84,26 +91,38 @@ class Critic:
         else:
             actions = self._scaling.actions(executed.wheels)
             td_error = self._complete_step(self._drive, actions, executed)
-        self._penalty = self._scaling.penalty(ranges)
-        self._drive = self._reservoir.drive(self._features[..., :-1], self._inputs(ranges, pose))
-        landscape = Landscape(self._drive[:, 0], self._reservoir.motor, self._readout.weights)
+        self._reward = self._scaling.reward(ranges, actions, self.settings)
+        self._drive = self.reservoir.drive(self._features[..., :-1], self._inputs(ranges, pose))
+        landscape = Landscape(self._drive[:, 0], self.reservoir.motor, self._readout.weights)
         value, _ = landscape.at(np.clip(actions, -1, 1))
-        exploration = np.full(self._count, float(self.learning))
-        faulty = np.zeros(self._count)
-        penalty = self._penalty
+        faulty = ~(np.abs(value) <= DIVERGED)
+        if faulty.any():
+            self._fall_back(faulty)
+            value[faulty] = td_error[faulty] = 0
         return Outlook(
-            value, td_error, penalty, penalty, exploration, faulty, self._gains, landscape
+            value,
+            td_error,
+            self._scaling.penalty(ranges),
+            self._reward,
+            self._curiosity.level * self.learning,
+            faulty.astype(float),
+            self._gains,
+            landscape,
         )
 
     def policy(self, index: int = 0) -> Policy:
         """A copy of what one seed has learned."""
-        arrays = {f.name: getattr(self._reservoir, f.name) for f in fields(self._reservoir)}
-        arrays |= {"readout": self._readout.weights, "moments": self._readout.moments}
-        copies = {name: array[index].copy() for name, array in arrays.items()}
+        arrays = {f.name: getattr(self.reservoir, f.name) for f in fields(self.reservoir)}
+        arrays |= {
+            "readout": self._readout.weights,
+            "moments": self._readout.moments,
+            "exploration": self._curiosity.level,
+        }
+        copies = {name: np.array(array[index]) for name, array in arrays.items()}
         return Policy.for_robot(self.profile, self.settings, copies)
 
     def _inputs(self, ranges: Floats, pose: Floats) -> Floats:
-        inputs = self._scaling.nearness(ranges)
+        inputs = self._scaling.nearness(ranges) + NEARNESS_OFFSET
         if self._mirror:
             return np.stack([inputs, inputs[:, self._mirror]], axis=1)
         if self.settings.use_pose:
@@ -116,21 +135,48 @@ class Critic:
         settings = self.settings
         streams = np.stack([actions, actions * [1, -1]], 1) if self._mirror else actions[:, None]
         following = np.ones_like(self._features)
-        following[..., :-1] = self._reservoir.respond(drive, streams)
+        following[..., :-1] = self.reservoir.respond(drive, streams)
         following[executed.overridden] = 0
         # Where the guard took over without a stop, what would have followed is unknown.
         features = self._features * (executed.stopped | ~executed.overridden)[:, None, None]
-        reward = self._penalty - settings.stop_penalty * executed.stopped
-        discount = settings.discount * ~executed.overridden
+        reward = self._reward - settings.stop_penalty * executed.stopped
+        discount = self._scaling.discount(settings.discount) * ~executed.overridden
         difference = discount[:, None] * following[:, 0] - features[:, 0]
         td_error = (reward + (self._readout.weights * difference).sum(axis=1)) * features[:, 0, -1]
         if self.learning:
-            each = np.ones(features.shape[1])
-            self._readout.add(features, reward[:, None] * each, discount[:, None] * each, following)
-            self._steps += 1
-            if self._steps % SOLVE_STEPS == 0:
-                self._readout.solve()
+            self._learn(features, reward, discount, following, td_error)
         else:
             self._readout.cut_trace()
         self._features = following
         return td_error
+
+    def _learn(
+        self, features: Floats, reward: Floats, discount: Floats, following: Floats, error: Floats
+    ) -> None:
+        """Steps count, and old ones fade, in proportion to exploration. Calm driving shows
+        nothing of what other actions would do, and would crowd out the steps that did.
+        """
+        level, each = self._curiosity.level, np.ones(features.shape[1])
+        self._readout.add(
+            features, reward[:, None] * each, discount[:, None] * each, following, level[:, None]
+        )
+        self._curiosity.update(np.nan_to_num(error) / max(self.settings.stop_penalty, 1))
+        self._steps += 1
+        if self._steps % SOLVE_STEPS == 0:
+            self._keep_as_good()
+            memory_steps = self.settings.memory_time * self.profile.control_rate
+            self._readout.solve(keep=np.exp(-SOLVE_STEPS * level / memory_steps))
+
+    def _keep_as_good(self) -> None:
+        self._good = self._readout.weights.copy(), self._readout.moments.copy()
+
+    def _fall_back(self, seeds: Flags) -> None:
+        weights, moments = self._good
+        self._readout.discard(seeds)
+        self._readout.weights[seeds], self._readout.moments[seeds] = weights[seeds], moments[seeds]
+        self._features[seeds] = 0
+        if self._drive is not None:
+            self._drive[seeds] = 0
+        if self.learning:
+            # Should those weights fail as well, the next fit starts from the evidence alone.
+            weights[seeds] = 0

@@ -8,7 +8,8 @@ from cbrl_ros.arrays import Floats
 from cbrl_ros.learning.landscape import Landscape
 
 SIGNALS = ("value", "td_error", "penalty", "reward", "exploration", "faulty")
-GAINS = 3
+# The policy's settings that the actor goes by, so that loading one in the critic is enough.
+GAINS = ("eagerness", "speed_gain", "turn_gain", "tolerance", "wander")
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Outlook:
     reward: Floats  # (robots,): what the critic learns to foresee; the penalty, with a margin
     exploration: Floats  # (robots,): how much to explore, from 0 to 1
     faulty: Floats  # (robots,): 1 where the critic failed in this step and the robot must stop
-    gains: Floats  # (robots, GAINS): the policy's cruise, speed gain and turn gain
+    gains: Floats  # (robots, GAINS)
     landscape: Landscape
 
     def pack(self) -> Floats:
@@ -31,8 +32,8 @@ class Outlook:
 
     @classmethod
     def unpack(cls, packed: Floats) -> "Outlook":
-        neurons = (len(packed) - len(SIGNALS) - GAINS - 1) // 4
-        sizes = [1] * len(SIGNALS) + [GAINS, neurons, 2 * neurons]
+        neurons = (len(packed) - len(SIGNALS) - len(GAINS) - 1) // 4
+        sizes = [1] * len(SIGNALS) + [len(GAINS), neurons, 2 * neurons]
         *signals, gains, drive, motor, readout = np.split(
             np.asarray(packed, dtype=float), np.cumsum(sizes)
         )

@@ -114,6 +114,7 @@ def _shapes(policy: Policy) -> dict[str, tuple[int, ...]]:
         "motor": (2, neurons),
         "bias": (1, neurons),
         "readout": (neurons + 1,),
+        "exploration": (),
         "moments": (neurons + 1, neurons + 1 + (settings.rule == "lstd")),
     }
 

@@ -3,21 +3,51 @@
 import numpy as np
 
 from cbrl_ros.arrays import Floats
+from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.robot.kinematics import limit_wheels
 from cbrl_ros.robot.profile import Profile
 
-TURN_SHARE = 0.4  # of the top wheel speed, added to one wheel and taken from the other
 POSE_SPAN = 8.0  # sensor reaches
+# The settings mean what they say for a robot with these proportions, which are the khepera's.
+STRIDE = 0.12  # sensor reaches covered in a control step at top speed
+AGILITY = 0.315 / 0.088  # sight, from the centre, in wheel separations
+SENSORS_AHEAD = 6
+SIDE_ATTENTION, REAR_ATTENTION = 0.4, 0.1
+NEARNESS_OFFSET = 0.3
+PENALTY_SPAN = 1.27  # a sensor's penalty is -1 this many (reach - penalty distance) further in
+TURN_COST = 2.8  # of a full turn, in costs of slowing to half speed
 
 
 class Scaling:
     """An action is (speed, turn): speed -1 stands still and 1 is the top; turn 1 is hard left."""
 
     def __init__(self, profile: Profile) -> None:
-        self._profile = profile
+        self._profile, self._top_speed = profile, profile.driving_speed
+        facing = np.cos(profile.bearings)
+        self.pace = self._top_speed * profile.period / profile.sensor_reach / STRIDE
+        self._density = max(1, (facing > -0.1).sum()) / SENSORS_AHEAD
+        agility = (profile.sensor_reach + profile.radius) / profile.wheel_separation
+        self._turn_share = AGILITY / agility
+        # The robot drives forward, so what lies ahead gets most of the reservoir.
+        ahead = SIDE_ATTENTION + (1 - SIDE_ATTENTION) * facing
+        self.attention: Floats = np.maximum(ahead, REAR_ATTENTION) / np.sqrt(self._density)
+
+    def discount(self, per_stride: float) -> float:
+        return float(per_stride**self.pace)
 
     def nearness(self, ranges: Floats) -> Floats:
         return 1 - ranges / self._profile.sensor_reach
+
+    def reward(self, ranges: Floats, actions: Floats, settings: LearnerSettings) -> Floats:
+        """The paper's utility with a wider threshold, less small costs for slowing and turning."""
+        far = self._profile.sensor_reach
+        near = min(self._profile.penalty_distance, 0.9 * far)
+        threshold = near + settings.margin * (far - near)
+        each = ((ranges - threshold) / (PENALTY_SPAN * (far - near))).clip(-1, 0)
+        utility = each.sum(axis=-1) / self._density
+        dawdling = settings.dawdling_cost * (1 - actions[:, 0] + TURN_COST * actions[:, 1] ** 2)
+        reward: Floats = self.pace * (utility - dawdling)
+        return reward
 
     def penalty(self, ranges: Floats) -> Floats:
         """The paper's utility U = Σ min(0, d - threshold), in thresholds."""
@@ -30,25 +60,25 @@ class Scaling:
         return np.stack([x / span, y / span, np.cos(yaw), np.sin(yaw)], axis=1)
 
     def wheels(self, actions: Floats) -> Floats:
-        speed, turn = (1 + actions[:, 0]) / 2, TURN_SHARE * actions[:, 1]
+        speed, turn = (1 + actions[:, 0]) / 2, self._turn_share * actions[:, 1]
         shares = limit_wheels(np.stack([speed - turn, speed + turn], axis=1), 1.0)
-        return shares * self._profile.driving_speed
+        return shares * self._top_speed
 
     def actions(self, wheels: Floats) -> Floats:
-        left, right = wheels.T / self._profile.driving_speed
-        return np.stack([left + right - 1, (right - left) / (2 * TURN_SHARE)], axis=1)
+        left, right = wheels.T / self._top_speed
+        return np.stack([left + right - 1, (right - left) / (2 * self._turn_share)], axis=1)
 
 
 def mirror_order(profile: Profile) -> list[int] | None:
     """For each sensor, the one opposite it across the robot's axis; None if one has no twin."""
     directions = np.exp(1j * profile.bearings)
     mismatch = np.abs(directions[:, None] - directions.conj())
-    # Of two sensors that point the same way, each is taken as the other's twin.
-    order = profile.sensor_count - 1 - mismatch.round(6)[:, ::-1].argmin(axis=1)
+    order = []
     for sensor in range(profile.sensor_count):
         twins = np.flatnonzero(mismatch[sensor] < np.radians(2))
         alike = np.flatnonzero(np.abs(directions - directions[sensor]) < np.radians(2))
         if len(twins) != len(alike):
             return None
-        order[sensor] = twins[::-1][list(alike).index(sensor)]
-    return [int(twin) for twin in order]
+        # Of two sensors that point the same way, each is taken as the other's twin.
+        order.append(int(twins[::-1][list(alike).index(sensor)]))
+    return order

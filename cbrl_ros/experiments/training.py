@@ -74,6 +74,8 @@ def train(job: Job, seeds: Sequence[int], out: str | Path | None = None) -> dict
     write_settings(folder, job.schedule, learner, job.guard, job.faults)
     traces = simulate(job, seeds, folder if job.learning_steps else None)
     facts: dict[str, Any] = {"sim": "builtin", "policy": job.policy or "new", "folder": str(folder)}
+    if job.world.unused:
+        facts["left_out_of_world"] = list(job.world.unused)
     if min(map(len, traces.values())) < job.steps or len(traces) < len(seeds):
         facts["interrupted"] = True
     return write_run_results(

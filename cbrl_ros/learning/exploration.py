@@ -15,6 +15,7 @@ GAIN = 3.0
 LEAK = 0.7
 SETTLE_STEPS = 300
 LEAST_EXPONENT = 0.03
+STANDARDISING_STEPS = 200
 CORRELATION = 0.75
 
 
@@ -61,9 +62,14 @@ def _chaos(seeds: Sequence[int], actions: int) -> Iterator[Floats]:
     state: Floats = np.stack([state for _, state in networks]).astype(np.float32)[:, None]
 
     def orbit(state: Floats) -> Iterator[Floats]:
+        # Neurons differ in size and lean from draw to draw, so each is standardised as it runs.
+        mean, variance = np.zeros((len(seeds), actions)), state.var(axis=2)
         while True:
             state = chaotic_step(weights, state)
-            yield state[:, 0, :actions] / state.std(axis=2)
+            offset = state[:, 0, :actions] - mean
+            mean = mean + offset / STANDARDISING_STEPS
+            variance = variance + (offset**2 - variance) / STANDARDISING_STEPS
+            yield offset / np.sqrt(variance + 1e-6)
 
     return orbit(state)
 

@@ -1,12 +1,13 @@
 """Rules that fit a linear value J = w·φ to J(k) = r(k) + γ J(k+1), for many seeds at once.
 
 Features φ have the shape (seeds, streams, size); rewards and discounts (seeds, streams). A
-discount of 0 marks a terminal step, and a transition whose φ is all zero teaches nothing.
+discount of 0 marks a terminal step, and a transition whose φ is all zero teaches nothing. A
+transition's `weight`, also (seeds, streams), is how many times it counts.
 """
 
 import numpy as np
 
-from cbrl_ros.arrays import Floats
+from cbrl_ros.arrays import Flags, Floats
 
 
 def discounted_returns(rewards: Floats, discount: float) -> Floats:
@@ -30,15 +31,28 @@ class Lstd:
         self._traces: list[Floats] = []
         self._differences: list[Floats] = []
 
-    def add(self, features: Floats, reward: Floats, discount: Floats, following: Floats) -> None:
+    def add(
+        self,
+        features: Floats,
+        reward: Floats,
+        discount: Floats,
+        following: Floats,
+        weight: Floats | float = 1.0,
+    ) -> None:
         trace = (self._trace + features) * features.any(axis=2, keepdims=True)
         difference = features - discount[..., None] * following
-        self._traces.append(trace)
+        self._traces.append(trace * np.asarray(weight)[..., None])
         self._differences.append(np.concatenate([difference, reward[..., None]], axis=2))
         self._trace = self._trace_decay * discount[..., None] * trace
 
     def cut_trace(self) -> None:
         self._trace = np.zeros(1)
+
+    def discard(self, seeds: Flags) -> None:
+        """Drops what these seeds have added since the last solve."""
+        for rows in (*self._traces, *self._differences):
+            rows[seeds] = 0
+        self._trace = np.where(seeds[:, None, None], 0.0, self._trace)
 
     def solve(self, keep: Floats | float = 1.0) -> None:
         """Fits the weights, after scaling what was learned before the last solve by `keep`."""
@@ -57,16 +71,26 @@ class Rls:
     def __init__(self, seeds: int, size: int, *, forgetting: float, ridge: float) -> None:
         self.weights: Floats = np.zeros((seeds, size))
         self.moments: Floats = np.tile(np.eye(size) / ridge, (seeds, 1, 1))  # inverse covariance
-        self._forgetting = forgetting
+        self._forgetting, self._ridge = forgetting, ridge
 
-    def add(self, features: Floats, reward: Floats, discount: Floats, following: Floats) -> None:
+    def add(
+        self,
+        features: Floats,
+        reward: Floats,
+        discount: Floats,
+        following: Floats,
+        weight: Floats | float = 1.0,
+    ) -> None:
+        weight = np.broadcast_to(weight, reward.shape)
         for stream in range(features.shape[1]):
             now = features[:, stream]
             difference = now - discount[:, stream, None] * following[:, stream]
             error = reward[:, stream] - (self.weights * difference).sum(axis=1)
             forgetting = np.where(now.any(axis=1), self._forgetting, 1.0)[:, None]
             direction = (self.moments @ now[..., None])[..., 0]
-            scale = forgetting + (now * direction).sum(axis=1, keepdims=True)
+            scale = forgetting / weight[:, stream, None] + (now * direction).sum(
+                axis=1, keepdims=True
+            )
             self.weights = self.weights + direction / scale * error[:, None]
             self.moments -= direction[:, :, None] * direction[:, None, :] / scale[..., None]
             self.moments /= forgetting[..., None]
@@ -74,5 +98,10 @@ class Rls:
     def cut_trace(self) -> None:
         """RLS keeps no trace."""
 
+    def discard(self, seeds: Flags) -> None:
+        """RLS holds nothing back."""
+
     def solve(self, keep: Floats | float = 1.0) -> None:
-        """The weights are always up to date."""
+        """The weights are always up to date. Forgetting ends where doubt is back at its start."""
+        doubt = self._ridge * np.einsum("sii->si", self.moments).max(axis=1)
+        self.moments /= np.clip(doubt, keep, 1)[:, None, None]

@@ -46,7 +46,7 @@ class Reservoir:
         action_scales: Sequence[float],
         bias_scale: float,
     ) -> "Reservoir":
-        """The weights of each input are uniform within ± its scale."""
+        """An input's weights are ± its scale; an action's, and the bias, lie within ± theirs."""
         draws = []
         for seed in seeds:
             random = np.random.default_rng([seed, 3])
@@ -54,6 +54,7 @@ class Reservoir:
                 random.uniform(-1, 1, (len(scales), neurons)) * np.array(scales)[:, None]
                 for scales in (input_scales, action_scales, [bias_scale])
             ]
+            incoming[0] = np.sign(incoming[0]) * np.array(input_scales)[:, None]
             recurrent = recurrent_weights(random, neurons, connectivity, spectral_radius)
             draws.append([recurrent, *incoming])
         return cls(*(np.stack(weights) for weights in zip(*draws, strict=True)))

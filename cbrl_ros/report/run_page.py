@@ -11,7 +11,14 @@ from cbrl_ros.report.run_figures import learning_figure, paths_figure, predictio
 from cbrl_ros.results import REPORT, write_summary
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.floor import Floor
-from cbrl_ros.sim.scoring import GOOD_COVERAGE, GOOD_SPEED, Trace, drives_well, score_run
+from cbrl_ros.sim.scoring import (
+    GOOD_AREA_M2,
+    GOOD_COVERAGE,
+    GOOD_SPEED,
+    Trace,
+    drives_well,
+    score_run,
+)
 from cbrl_ros.sim.world import World
 
 CLIP_S = 30.0
@@ -64,7 +71,8 @@ def describe(summary: Mapping[str, Any], profile: Profile) -> str:
         good = sum(drives_well(run["driving"], profile.driving_speed) for run in runs)
         lines.append(
             f"Seeds that drove well: {good} of {len(runs)} (at most one contact or guard stop, "
-            f"{GOOD_COVERAGE:.0%} coverage, {GOOD_SPEED * profile.driving_speed:.2g} m/s)."
+            f"{GOOD_COVERAGE:.0%} or {GOOD_AREA_M2} m² covered, "
+            f"{GOOD_SPEED * profile.driving_speed:.2g} m/s)."
         )
     return "\n".join(lines) or "The run ended before its first step."
 
@@ -73,9 +81,10 @@ def _describe_phase(phase: str, scores: list[dict[str, Any]]) -> str:
     mean = {k: fmean(s[k] for s in scores) for k, v in scores[0].items() if v is not None}
     seeds = f", mean of {len(scores)} seeds" if len(scores) > 1 else ""
     coverage = f", coverage {mean['coverage']:.0%}" if "coverage" in mean else ""
+    contacts = f"contacts {mean['contacts']:.3g}, " if "contacts" in mean else ""
     return (
         f"{phase.capitalize()}, {mean['minutes']:.3g} min{seeds}: "
-        f"net speed {mean['net_speed_mps']:.3f} m/s, contacts {mean['contacts']:.3g}, "
+        f"net speed {mean['net_speed_mps']:.3f} m/s, {contacts}"
         f"guard stops {mean['guard_stops']:.3g}, "
         f"penalised {mean['penalised_fraction']:.1%} of the time{coverage}."
     )
@@ -138,4 +147,4 @@ def _add_tables(page: Page, summary: Mapping[str, Any], facts: Mapping[str, Any]
             page.table(["seed", *COLUMNS.values()], rows)
     if facts:
         page.heading("This run")
-        page.table(list(facts), [list(facts.values())])
+        page.table(["fact", "value"], list(facts.items()))

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from cbrl_ros.arrays import Flags, Floats
-from cbrl_ros.sim.floor import Floor
+from cbrl_ros.sim.floor import CELL_M, Floor
 
 WINDOW_S = 3.0
 GOOD_COVERAGE = 0.3
+GOOD_AREA_M2 = 1.5  # will do on a floor of over 5 m², where a few minutes cannot cover 30%
+JUMP_MPS = 5.0  # no robot drives so fast: it was carried, or its simulator was reset
 GOOD_SPEED = 0.4  # of the driving speed
 
 
@@ -35,7 +37,9 @@ class Trace:
 def score_run(
     seed: int, trace: Trace, learning_steps: int, period: float, floor: Floor | None
 ) -> dict[str, Any]:
-    """One entry of summary.json's `runs`. With no floor, as on a robot, coverage is None."""
+    """One entry of summary.json's `runs`. With no floor, as on a robot, contacts and coverage
+    are unknown, and None.
+    """
     learning, driving = trace[:learning_steps], trace[learning_steps:]
     return {
         "seed": seed,
@@ -47,22 +51,31 @@ def score_run(
 def score_phase(trace: Trace, period: float, floor: Floor | None) -> dict[str, Any]:
     points = trace.pose[:, :2].astype(float)
     speeds = net_speeds(points, period)
+    coverage = floor.coverage(points) if floor else 0.0
     return {
         "minutes": round(len(trace) * period / 60, 6),
-        "distance_m": float(np.linalg.norm(np.diff(points, axis=0), axis=1).sum()),
+        "distance_m": float(np.linalg.norm(_moves(points, period), axis=1).sum()),
         "net_speed_mps": float(speeds.mean()) if len(speeds) else 0.0,
-        "contacts": int(contact_starts(trace.touching).sum()),
+        "contacts": int(contact_starts(trace.touching).sum()) if floor else None,
         "guard_stops": int(trace.stopped.sum()),
         "penalised_fraction": float((trace.penalty < 0).mean()) if len(trace) else 0.0,
-        "coverage": floor.coverage(points) if floor else None,
+        "coverage": coverage if floor else None,
+        "covered_m2": coverage * float(floor.free_cells.sum()) * CELL_M**2 if floor else None,
     }
 
 
 def net_speeds(points: Floats, period: float) -> Floats:
     """Straight-line speed over each 3 s window, so that spinning scores nothing."""
     steps = round(WINDOW_S / period)
-    speeds: Floats = np.linalg.norm(points[steps:] - points[:-steps], axis=-1) / (steps * period)
+    driven = _moves(points, period).cumsum(axis=0)
+    speeds: Floats = np.linalg.norm(driven[steps:] - driven[:-steps], axis=-1) / (steps * period)
     return speeds
+
+
+def _moves(points: Floats, period: float) -> Floats:
+    moves: Floats = np.diff(points, axis=0, prepend=points[:1])
+    moves[np.linalg.norm(moves, axis=-1) > JUMP_MPS * period] = 0
+    return moves
 
 
 def contact_starts(touching: Flags) -> Flags:
@@ -73,6 +86,6 @@ def drives_well(driving: dict[str, Any], top_speed: float) -> bool:
     """At most one contact or guard stop, 30% coverage, and a net 40% of the top speed."""
     return bool(
         driving["contacts"] + driving["guard_stops"] <= 1
-        and (driving["coverage"] is None or driving["coverage"] >= GOOD_COVERAGE)
+        and (driving["coverage"] >= GOOD_COVERAGE or driving["covered_m2"] >= GOOD_AREA_M2)
         and driving["net_speed_mps"] >= GOOD_SPEED * top_speed
     )

@@ -1,0 +1,65 @@
+"""The architecture: imports point one way, and heavy libraries stay where they belong."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import cbrl_ros
+
+PACKAGE = Path(cbrl_ros.__file__).parent
+LAYERS = [
+    {"learning", "robot"},
+    {"control", "sim"},
+    {"bags", "report"},
+    {"experiments"},
+    {"nodes"},
+    {"cli", "__main__"},
+]
+HEIGHTS = {name: height for height, names in enumerate(LAYERS, 1) for name in names}
+
+
+def imports():
+    """(importing layer, its file, imported module), with imports inside functions."""
+    for path in PACKAGE.rglob("*.py"):
+        file = path.relative_to(PACKAGE)
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                for alias in node.names:
+                    yield file.with_suffix("").parts[0], str(file), prefix + alias.name
+
+
+def loaded_by(code):
+    script = f"import sys\n{code}\nprint(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+
+
+def test_every_folder_has_its_place_among_the_layers():
+    folders = {path.parent.name for path in PACKAGE.glob("*/__init__.py")}
+    assert folders == set(HEIGHTS) - {"__main__"}
+
+
+def test_no_module_imports_from_a_layer_above_its_own():
+    upward = [
+        (file, module)
+        for layer, file, module in imports()
+        if module.startswith("cbrl_ros.")
+        and HEIGHTS.get(module.split(".")[1], 0) > HEIGHTS.get(layer, 0)
+    ]
+    assert upward == []
+
+
+def test_only_the_nodes_import_rclpy():
+    assert {layer for layer, _, module in imports() if module.startswith("rclpy")} == {"nodes"}
+
+
+def test_training_loads_neither_torch_nor_ros():
+    loaded = loaded_by("import cbrl_ros.experiments.training")
+    assert "numpy" in loaded
+    assert not loaded & {"torch", "rclpy", "gymnasium"}
+
+
+def test_help_loads_no_heavy_library():
+    loaded = loaded_by("from cbrl_ros.cli.main import main; main(['--help'])")
+    assert not loaded & {"numpy", "pydantic", "matplotlib", "torch", "rclpy"}
