@@ -48,6 +48,14 @@ def test_sensors_see_a_wall_that_the_robot_is_pushing():
         assert gazebo.true_ranges()[0, 2:4] == pytest.approx(0.001, abs=0.002)
 
 
+def test_walls_that_were_copied_with_their_names_all_stand(tmp_path):
+    walls = [model(link(box(0.1)), pose(x, 0, 0, 0, 0, 0)) for x in (0.2, -0.2)]
+    (tmp_path / "two.sdf").write_text(world(*walls).replace(' name="part"', ""))
+    scene = load_scene(tmp_path / "two.sdf")
+    with GazeboSimulator(scene, load_profile("khepera"), start=np.zeros(3)) as gazebo:
+        assert gazebo.true_ranges()[0, [2, 7]] == pytest.approx(0.0873, abs=0.001)
+
+
 def test_a_mesh_in_a_file_from_gazebo_classic_is_seen_and_hit(tmp_path):
     folder = tmp_path / "my wörld"
     folder.mkdir()

@@ -11,6 +11,7 @@ from cbrl_ros.sim.sdf import Scene
 
 WORLD = "cbrl"
 MEETS_ALL = 0xFF
+NAMED_PARTS = ("model", "link", "collision", "visual")
 SYSTEMS = {
     "physics": "Physics",
     "contact": "Contact",
@@ -35,6 +36,8 @@ def prepare_world(
     [world] = document.findall("world")
     world[:] = [child for child in world if not _is_replaced(child)]
     world.set("name", WORLD)
+    document.attrib.setdefault("version", "1.9")
+    _name_apart(world)
     if world.find("light") is None:
         world.append(fromstring(SUN))
     for link in world.iterfind(".//model/link"):
@@ -67,6 +70,16 @@ def _is_replaced(element: Element) -> bool:
     system = element.get("name", "").rpartition("::")[2]
     is_ours = element.tag == "plugin" and system in SYSTEMS.values()
     return is_ours or element.tag in ("physics", "state")
+
+
+def _name_apart(world: Element) -> None:
+    """Gazebo refuses a wall that was copied with its name, or has none; the built-in does not."""
+    for parent in [world, *world.iterfind(".//model"), *world.iterfind(".//model/link")]:
+        taken = {""}
+        for index, part in enumerate(child for child in parent if child.tag in NAMED_PARTS):
+            if part.get("name", "") in taken:
+                part.set("name", f"{part.get('name', part.tag)}_cbrl_{index}")
+            taken.add(part.attrib["name"])
 
 
 def _ground(scene: Scene) -> str:
