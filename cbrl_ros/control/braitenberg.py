@@ -5,12 +5,24 @@ import numpy as np
 from cbrl_ros.arrays import Floats
 from cbrl_ros.control.outlook import Outlook
 from cbrl_ros.control.scaling import Scaling
+from cbrl_ros.errors import UserError
+from cbrl_ros.files import read_yaml, share_folder
 from cbrl_ros.robot.kinematics import limit_wheels
 from cbrl_ros.robot.profile import Profile
 
 # Gains are given at these bearings, in degrees, and interpolated for sensors between them.
 KNOTS = (10.0, 45.0, 90.0, 135.0)
-GENERAL_GAINS = (1.0, 0.3, 0.1, 0.0, 1.0, 0.6, 0.1)
+GAINS_FILE = "config/braitenberg.yaml"
+
+
+def searched_gains(profile: Profile) -> Floats:
+    gains = read_yaml(share_folder() / GAINS_FILE)
+    if profile.name not in gains:
+        raise UserError(
+            f"The baseline has no gains for '{profile.name}'; search them with "
+            "python benchmarks/baseline.py YOUR_PROFILE, in the cbrl_ros checkout."
+        )
+    return np.array(gains[profile.name])
 
 
 class Braitenberg:
@@ -18,7 +30,7 @@ class Braitenberg:
 
     def __init__(self, profile: Profile, gains: Floats | None = None) -> None:
         self._profile, self._scaling = profile, Scaling(profile)
-        gains = np.atleast_2d(GENERAL_GAINS if gains is None else gains)
+        gains = np.atleast_2d(searched_gains(profile) if gains is None else gains)
         bearings = np.degrees(np.angle(np.exp(1j * profile.bearings)))
         spread = np.array([np.interp(np.abs(bearings), KNOTS, knot) for knot in np.eye(4)[:3]])
         self._base = gains[:, 0]

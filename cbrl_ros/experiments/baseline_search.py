@@ -10,12 +10,22 @@ from cbrl_ros.robot.guard import Guard, GuardSettings
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.drive import DriveSimulator
 from cbrl_ros.sim.scoring import contact_starts, net_speeds
+from cbrl_ros.sim.sdf import load_world
 from cbrl_ros.sim.world import World
 
 FIRST_SEED = 1000
 STARTS = 3
 STOP_COST = 0.05
 PENALTY_COST = 0.25
+
+
+def worlds_for(profile: Profile) -> list[World]:
+    """The corridor and the arena, scaled to the robot's body and sight as they suit the khepera."""
+    scale = max(profile.body_diameter / 0.13, (profile.radius + profile.sensor_reach) / 0.315)
+    return [
+        World(world.name, tuple(scale * p for p in world.polygons), scale * world.circles)
+        for world in map(load_world, ("corridor", "arena"))
+    ]
 
 
 def search_gains(

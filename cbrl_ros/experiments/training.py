@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from cbrl_ros.control.controllers import make_critic
 from cbrl_ros.control.policy import Policy
 from cbrl_ros.control.schedule import Schedule
 from cbrl_ros.control.settings import LearnerSettings
@@ -25,7 +24,6 @@ from cbrl_ros.results import POLICY, claim_folder, write_settings
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.faults import Faults, FaultySimulator
-from cbrl_ros.sim.floor import Floor
 from cbrl_ros.sim.scoring import Trace
 from cbrl_ros.sim.world import World
 
@@ -67,9 +65,8 @@ def train(job: Job, seeds: Sequence[int], out: str | Path | None = None) -> dict
             f"That is {job.steps * len(seeds):,} control steps, and the limit is {MAX_STEPS:,}; "
             "give fewer seeds or minutes."
         )
-    # These refuse a world or a policy that does not suit the robot, before a folder is made.
-    Floor(job.world, job.profile.radius)
-    learner = make_critic(job.policy, job.profile, job.learner, [0]).settings
+    # This refuses a world or a policy that does not suit the robot, before a folder is made.
+    learner = job.fleet(seeds[:1]).critic.settings
     folder = claim_folder(out, "train" if job.learning_steps else "evaluate")
     write_settings(folder, job.schedule, learner, job.guard, job.faults)
     traces = simulate(job, seeds, folder if job.learning_steps else None)

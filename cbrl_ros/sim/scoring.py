@@ -86,6 +86,10 @@ def drives_well(driving: dict[str, Any], top_speed: float) -> bool:
     """At most one contact or guard stop, 30% coverage, and a net 40% of the top speed."""
     return bool(
         driving["contacts"] + driving["guard_stops"] <= 1
-        and (driving["coverage"] >= GOOD_COVERAGE or driving["covered_m2"] >= GOOD_AREA_M2)
+        and (
+            driving["coverage"] is None
+            or driving["coverage"] >= GOOD_COVERAGE
+            or driving["covered_m2"] >= GOOD_AREA_M2
+        )
         and driving["net_speed_mps"] >= GOOD_SPEED * top_speed
     )

@@ -1,0 +1,18 @@
+"""Searches the Braitenberg baseline's gains for robots, and stores them in config/braitenberg.yaml.
+
+python benchmarks/baseline.py [ROBOT ...]
+"""
+
+import sys
+
+from cbrl_ros.control.braitenberg import GAINS_FILE
+from cbrl_ros.experiments.baseline_search import search_gains, worlds_for
+from cbrl_ros.files import read_yaml, share_folder, shipped_names, write_yaml
+from cbrl_ros.robot.profile import FOLDER, load_profile
+
+path = share_folder() / GAINS_FILE
+for robot in sys.argv[1:] or shipped_names(FOLDER, ".yaml"):
+    profile = load_profile(robot)
+    gains = search_gains(profile, worlds_for(profile)).round(3).tolist()
+    print(profile.name, gains)
+    write_yaml(path, read_yaml(path) | {profile.name: gains})

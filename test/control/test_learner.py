@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cbrl_ros.control.actor import Actor
+from cbrl_ros.control.critic import SOLVE_STEPS
+from cbrl_ros.control.outlook import Outlook
+from cbrl_ros.control.scaling import Scaling, mirror_order
+from cbrl_ros.control.settings import LearnerSettings
+from cbrl_ros.experiments.training import Job
+from cbrl_ros.learning.curiosity import Curiosity
+from cbrl_ros.robot.profile import load_profile
+from cbrl_ros.sim.sdf import load_world
+
+KHEPERA = load_profile("khepera")
+CORRIDOR = load_world("corridor")
+NOWHERE = np.zeros((1, 3))
+
+
+def fleet_of(seeds, **settings):
+    return Job(CORRIDOR, KHEPERA, learner=LearnerSettings(**settings)).fleet(seeds)
+
+
+def test_an_untrained_actor_does_the_same_whatever_the_sensors_say():
+    def wheels_at(distance):
+        fleet, ranges = fleet_of([0]), np.full((1, 8), 0.25)
+        ranges[0, 1:3] = distance
+        return [fleet.actor.act(fleet.critic.observe(ranges, NOWHERE, None), ranges) for _ in "abc"]
+
+    assert np.array_equal(wheels_at(0.02), wheels_at(0.25))
+
+
+def test_the_actor_acts_the_same_on_an_outlook_that_was_sent_on_a_topic():
+    fleet = fleet_of([0])
+    fleet.run(200, 200)
+    ranges = np.linspace(0.04, 0.25, 8)[None]
+    outlook = fleet.critic.observe(ranges, NOWHERE, None)
+    direct, remote = (Actor(KHEPERA, LearnerSettings(), [0]) for _ in range(2))
+    sent = Outlook.unpack(outlook.pack())
+    assert np.array_equal(direct.act(outlook, ranges), remote.act(sent, ranges))
+
+
+def test_a_frozen_critic_keeps_its_policy_and_does_not_explore():
+    fleet = fleet_of([0])
+    fleet.run(110, 110)
+    before = fleet.critic.policy().arrays
+    (trace,) = fleet.run(100, 0)
+    assert all(np.array_equal(v, before[k]) for k, v in fleet.critic.policy().arrays.items())
+    assert not trace.exploration.any()
+
+
+@pytest.mark.parametrize("rule", ["lstd", "rls"])
+@pytest.mark.parametrize("poison", [np.nan, 1e9])
+def test_a_diverged_critic_stops_its_robot_and_falls_back(rule, poison):
+    fleet = fleet_of([0, 1], rule=rule, neurons=24)
+    fleet.run(5 * SOLVE_STEPS + 5, 1000)
+    fleet.critic._readout.weights[0] = poison
+    ranges = fleet.simulator.sense()
+    outlook = fleet.critic.observe(ranges, fleet.simulator.odometry, fleet._executed)
+    assert outlook.faulty.tolist() == [1, 0]
+    assert not fleet.actor.act(outlook, ranges)[0].any()
+    assert 0 < np.abs(fleet.critic.policy(0).arrays["readout"]).max() < 1e3
+    trace, _ = fleet.run(3 * SOLVE_STEPS, 1000)
+    assert trace.value[1:].all()
+    assert np.isfinite(fleet.critic.policy(0).arrays["moments"]).all()
+
+
+def test_one_surprise_passes_but_a_run_of_them_brings_exploration_back():
+    curiosity = Curiosity(np.ones(3), fading_steps=100)
+    for _ in range(1000):
+        curiosity.update(np.zeros(3))
+    assert (curiosity.level < 0.001).all()
+    for step in range(100):
+        curiosity.update(np.array([1.0, -(step == 99), -(step % 10 == 9)], dtype=float))
+    relieved, once, often = curiosity.level
+    assert relieved < 0.001 < once < 0.15
+    assert often > 0.9
+
+
+@given(st.floats(-1, 0), st.floats(-0.4, 0.4))
+def test_actions_within_the_wheels_limit_are_read_back_from_the_wheels(speed, turn):
+    scaling, actions = Scaling(KHEPERA), np.array([[speed, turn]])
+    assert scaling.actions(scaling.wheels(actions)) == pytest.approx(actions, abs=1e-9)
+
+
+def test_only_symmetric_sensors_have_a_mirror_image():
+    assert mirror_order(KHEPERA) == [5, 4, 3, 2, 1, 0, 7, 6]
+    assert mirror_order(load_profile("thymio")) == [4, 3, 2, 1, 0, 6, 5]
+    assert mirror_order(load_profile("create3")) is None

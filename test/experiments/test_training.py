@@ -1,0 +1,140 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from cbrl_ros.control.policy import load_policy
+from cbrl_ros.control.schedule import Schedule
+from cbrl_ros.control.settings import LearnerSettings
+from cbrl_ros.experiments.training import Job, simulate, train
+from cbrl_ros.files import share_folder
+from cbrl_ros.report.animation import animate
+from cbrl_ros.robot.profile import load_profile
+from cbrl_ros.sim.faults import Faults
+from cbrl_ros.sim.scoring import drives_well, net_speeds
+from cbrl_ros.sim.sdf import load_world
+
+KHEPERA = load_profile("khepera")
+CORRIDOR = load_world("corridor")
+BRIEF = Schedule(learn_minutes=0.3, drive_minutes=0.1)
+
+
+def runs_in(folder):
+    return json.loads((folder / "summary.json").read_text())["runs"]
+
+
+def good(runs):
+    return sum(drives_well(run["driving"], KHEPERA.max_wheel_speed) for run in runs)
+
+
+def test_a_minute_of_learning_drives_the_corridor_and_no_learning_does_not(cbrl, tmp_path):
+    learned, again, untrained = tmp_path / "learned", tmp_path / "again", tmp_path / "untrained"
+    status, printed = cbrl("train", "corridor", "--learn-minutes", 1, "--out", learned)
+    assert status == 0
+    assert str(learned / "report.html") in printed
+    assert good(runs_in(learned)) >= 8
+    assert not any(run["learning"]["contacts"] for run in runs_in(learned))
+    cbrl("evaluate", learned / "policy.npz", "corridor", "--seeds", "20-23", "--out", again)
+    assert np.mean([run["driving"]["net_speed_mps"] for run in runs_in(again)]) > 0.2
+    cbrl("evaluate", "untrained", "corridor", "--out", untrained)
+    assert good(runs_in(untrained)) == 0
+
+
+def test_the_baseline_is_not_undertuned(cbrl, tmp_path):
+    cbrl("evaluate", "braitenberg", "corridor", "--drive-minutes", 1, "--out", tmp_path)
+    assert np.mean([run["driving"]["net_speed_mps"] for run in runs_in(tmp_path)]) > 0.245
+
+
+def test_exploration_dies_down_and_returns_to_mend_swapped_sensors():
+    faults = Faults(fault="swapped_sensors", fault_minute=5)
+    job = Job(CORRIDOR, KHEPERA, Schedule(learn_minutes=8, drive_minutes=1), faults=faults)
+    traces = simulate(job, range(6)).values()
+    exploration = np.median([trace.exploration for trace in traces], axis=0)
+    assert exploration[2999] < 0.3
+    assert exploration[3000:3600].max() > 0.7
+    assert np.median([net_speeds(trace.pose[4800:, :2], 0.1).mean() for trace in traces]) > 0.2
+
+
+@pytest.mark.parametrize("settings", [{}, {"rule": "rls", "neurons": 20}, {"use_pose": True}])
+def test_a_seed_gives_the_same_run_alone_and_among_others(settings):
+    job = Job(CORRIDOR, KHEPERA, BRIEF, LearnerSettings(**settings))
+    alone, among = simulate(job, [3]), simulate(job, range(6))
+    assert np.array_equal(alone[3].pose, among[3].pose)
+    assert not np.array_equal(among[2].pose, among[3].pose)
+
+
+def test_saved_settings_repeat_the_run(cbrl, tmp_path):
+    first, second = tmp_path / "first", tmp_path / "second"
+    train(Job(CORRIDOR, KHEPERA, BRIEF, LearnerSettings(neurons=20)), [1, 2], first)
+    cbrl(
+        "train",
+        "corridor",
+        "--seeds",
+        "1,2",
+        "--settings",
+        first / "settings.yaml",
+        "--out",
+        second,
+    )
+    assert runs_in(first) == runs_in(second)
+    assert {p.name for p in first.glob("*.npz")} == {"policy.npz", "policy_1.npz", "policy_2.npz"}
+
+
+def test_the_page_is_whole_offline_and_keeps_a_name_as_text(tmp_path):
+    profile = KHEPERA.changed(name="<script>$x$")
+    train(Job(CORRIDOR, profile, BRIEF), [0], tmp_path)
+    page = (tmp_path / "report.html").read_text()
+    assert "&lt;script&gt;$x$" in page
+    assert "<script" not in page
+    assert page.count("<img") == page.count('src="data:image/') == 4
+
+
+def test_the_animation_follows_the_path():
+    (trace,) = Job(CORRIDOR, KHEPERA).fleet([0]).run(50, 50)
+    image = ElementTree.fromstring(animate({"a < b": trace}, CORRIDOR, KHEPERA))
+    places = image.find(".//*[@type='translate']").get("values").split(";")
+    path = np.array([place.split(",") for place in places], dtype=float)
+    assert path == pytest.approx(trace.pose[:, :2], abs=1e-3)
+
+
+@pytest.mark.parametrize("minutes", [0, 0.002, 0.02])
+def test_the_shortest_runs_still_give_a_result(cbrl, tmp_path, minutes):
+    times = ["--learn-minutes", minutes, "--drive-minutes", minutes]
+    assert cbrl("train", "corridor", "--seeds", 0, *times, "--out", tmp_path)[0] == 0
+    assert runs_in(tmp_path)[0]["driving"]["net_speed_mps"] == 0
+
+
+def test_ctrl_c_keeps_what_was_learned(tmp_path):
+    command = [sys.executable, "-m", "cbrl_ros", "train", "corridor", "--seeds", "0-1"]
+    command += ["--learn-minutes", "3000", "--out", tmp_path]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
+        assert b"Driving" in process.stderr.readline()
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.wait() == 130
+    assert 0 < runs_in(tmp_path)[0]["learning"]["minutes"] < 3000
+    assert load_policy(tmp_path / "policy.npz").arrays["readout"].any()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["train", "coridor"], "give one of arena, corridor"),
+        (["train", "corridor", "--neurons", "1"], "allowed: 2 to 2048"),
+        (["train", "corridor", "--nuerons", "9"], "--neurons"),
+        (["train", "corridor", "--seeds", "0-999", "--learn-minutes", "6000"], "the limit is"),
+        (["train", "corridor_small", "--robot", "create3"], "no room"),
+        (["evaluate", "missing.npz", "corridor"], "Cannot read missing.npz"),
+        (["evaluate", share_folder() / "package.xml", "corridor"], "not a policy file"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_leaves_no_folder(cbrl, tmp_path, arguments, cause):
+    status, printed = cbrl(*arguments, "--out", tmp_path / "out")
+    assert status == 2
+    assert cause in printed
+    assert printed.count("\n") == 1
+    assert not (tmp_path / "out").exists()
