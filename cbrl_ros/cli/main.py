@@ -19,6 +19,7 @@ COMMANDS = {
     "replay": "Play a bag into the live critic and actor.",
     "learn": "Learn a policy from a bag.",
     "goal": "Train TD3-CBRL on the goal task.",
+    "reach": "Train the robot to reach goals, and drive to them.",
     "gym": "Train TD3-CBRL on a Gymnasium task.",
     "reproduce": "Repeat the papers' experiments, with figures and verdicts.",
 }

@@ -1,6 +1,11 @@
 """The settings of the nodes and of the systems made of them. Nothing here needs rclpy."""
 
-from typing import Literal
+import math
+import re
+from contextlib import suppress
+from typing import Literal, Self
+
+from pydantic import model_validator
 
 from cbrl_ros.control.schedule import MAX_MINUTES, Schedule
 from cbrl_ros.control.settings import LearnerSettings
@@ -135,5 +140,37 @@ class OpenSchedule(Schedule):
     )
 
 
+class Goals(Settings):
+    goals: str = setting(
+        "goal_pose",
+        "Goals besides those on goal_pose: 'random', in a simulator, or a route to repeat, such "
+        "as '0.5,0 0,0.5' in metres.",
+    )
+
+    @property
+    def route(self) -> list[tuple[float, float]]:
+        if self.goals in ("goal_pose", "random"):
+            return []
+        places = [place.partition(",") for place in re.sub(r"\s*,\s*", ",", self.goals).split()]
+        return [(float(x), float(y)) for x, _, y in places]
+
+    @model_validator(mode="after")
+    def _route_is_readable(self) -> Self:
+        with suppress(ValueError):
+            if all(math.isfinite(x + y) for x, y in self.route):
+                return self
+        raise ValueError(f"goals is '{self.goals}': give goal_pose, random, or '0.5,0 0,0.5'")
+
+
 # One parameter file may serve all nodes, so each lets these pass even if it does not use them.
-SHARED = (RobotChoice, Wiring, Pace, Saving, Safety, Schedule, LearnerSettings, GuardSettings)
+SHARED = (
+    Goals,
+    RobotChoice,
+    Wiring,
+    Pace,
+    Saving,
+    Safety,
+    Schedule,
+    LearnerSettings,
+    GuardSettings,
+)

@@ -21,6 +21,10 @@ NODES = {
     "goal_sim": "cbrl_ros.nodes.goal_sim:GoalSimNode",
     "goal_recorder": "cbrl_ros.nodes.goal_recorder:GoalRecorderNode",
     "goal_agent": "cbrl_ros.nodes.goal_agent:GoalAgentNode",
+    "reach_actor": "cbrl_ros.nodes.reach_actor:ReachActorNode",
+    "reach_scorer": "cbrl_ros.nodes.reach_scorer:ReachScorerNode",
+    "reach_recorder": "cbrl_ros.nodes.reach_recorder:ReachRecorderNode",
+    "reach_view": "cbrl_ros.nodes.reach_view:ReachViewNode",
     "view": "cbrl_ros.nodes.view:ViewNode",
 }
 HOST = (sys.executable, "-m", "cbrl_ros.nodes.host")

@@ -1,0 +1,100 @@
+"""cbrl reach"""
+
+import gc
+from pathlib import Path
+from typing import Any
+
+import click
+
+from cbrl_ros.cli.options import out_option, robot_option, seeds_option, settings_options
+from cbrl_ros.cli.sweep_options import workers_option
+from cbrl_ros.control.task_settings import ReachSettings
+from cbrl_ros.experiments.tasks.settings import ReachTest, ReachTraining
+from cbrl_ros.nodes.reach_systems import (
+    ROBOT_GROUPS,
+    SIMULATED_GROUPS,
+    robot_reach,
+    simulated_reach,
+)
+from cbrl_ros.results import POLICY, REPORT
+from cbrl_ros.robot.guard import GuardSettings
+from cbrl_ros.settings import Settings
+
+
+@click.group(invoke_without_command=True)
+@click.pass_context
+def command(context: click.Context) -> None:
+    """The robot drives to goals among obstacles, with TD3-CBRL."""
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
+
+
+@command.command()
+@click.argument("world")
+@robot_option
+@seeds_option("0")
+@click.option("--policy", default="", metavar="FILE", help="Go on learning from this policy.")
+@workers_option
+@out_option
+@settings_options(training=ReachTraining, agent=ReachSettings, guard=GuardSettings)
+def train(training: Settings, agent: Settings, guard: Settings, **arguments: Any) -> None:
+    """Train a policy in WORLD, without ROS.
+
+    After a kill, the same command carries on.
+    """
+    from cbrl_ros.experiments.tasks.reach import describe, train_reach
+
+    gc.freeze()  # or the collector walks all of torch, in each worker and again at exit
+    summary = train_reach(**arguments, **_given(training, agent, guard))
+    folder = Path(summary["folder"])
+    click.echo("\n".join(describe(summary)))
+    click.echo(f"Policy: {folder / POLICY}\nReport: {folder / REPORT}")
+
+
+@command.command()
+@click.argument("policy")
+@click.argument("world")
+@robot_option
+@out_option
+@settings_options(test=ReachTest, guard=GuardSettings)
+def evaluate(test: Settings, guard: Settings, out: Path | None, **arguments: Any) -> None:
+    """Score POLICY on random goals in WORLD, without ROS.
+
+    POLICY is a file, or 'straight', which heads for the goal whatever lies between.
+    """
+    from cbrl_ros.experiments.tasks.reach_testing import FLOOR_NAME, evaluate_reach
+    from cbrl_ros.report.reach_page import describe_score
+
+    summary = evaluate_reach(**arguments, out=out or "", **_given(test, guard))
+    if arguments["policy"] != "straight":
+        click.echo(f"Policy: {describe_score(summary['runs'][0])}")
+    click.echo(f"{FLOOR_NAME}: {describe_score(summary['straight'])}")
+    click.echo(f"Report: {Path(summary['folder'], REPORT)}")
+
+
+@command.command()
+@click.argument("world")
+@out_option
+@settings_options(**{group.__name__: group for group in SIMULATED_GROUPS})
+def run(world: str, out: Path | None, **settings: Settings) -> int:
+    """Drive to goals in WORLD, or go on learning, through the ROS nodes."""
+    from cbrl_ros.nodes.runner import run_system
+
+    return run_system(simulated_reach(world, out, settings.values()))
+
+
+@command.command()
+@out_option
+@settings_options(**{group.__name__: group for group in ROBOT_GROUPS})
+def deploy(out: Path | None, **settings: Settings) -> int:
+    """Drive to goals, or go on learning, on the robot that --robot names.
+
+    The robot stands still until it is armed and has a goal.
+    """
+    from cbrl_ros.nodes.runner import run_system
+
+    return run_system(robot_reach(out, list(settings.values())))
+
+
+def _given(*groups: Settings) -> dict[str, Any]:
+    return {k: v for group in groups for k, v in group.model_dump(exclude_unset=True).items()}

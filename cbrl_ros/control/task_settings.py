@@ -1,0 +1,70 @@
+"""The TD3 learner's settings, with defaults for tasks that are harder than the paper's."""
+
+from typing import Any, Self
+
+from cbrl_ros.errors import UserError
+from cbrl_ros.learning.td3.settings import Td3Settings
+from cbrl_ros.settings import Settings, setting
+
+STRUCTURE = (
+    "actor",
+    "g",
+    "actor_units",
+    "connection_probability",
+    "input_weight",
+    "bypass_gain",
+    "critic_input",
+    "critic_units",
+    "critic_layers",
+    "batch_size",
+)
+
+
+def inherited(group: type[Settings], name: str, default: Any) -> Any:
+    """That group's setting, with another default."""
+    field = group.model_fields[name]
+    extra: Any = field.json_schema_extra
+    return setting(default, str(field.description), **extra)
+
+
+class AgentSettings(Td3Settings):
+    g: float = inherited(Td3Settings, "g", 2.6)
+    actor_units: int = inherited(Td3Settings, "actor_units", 128)
+    input_weight: float = setting(
+        1.5,
+        "Deviation of the input to a unit, whatever the observation's size. It damps chaos.",
+        low=0,
+        high=100,
+    )
+    bypass_gain: float = inherited(Td3Settings, "bypass_gain", 2.0)
+    critic_units: int = inherited(Td3Settings, "critic_units", 64)
+    actor_rate: float = inherited(Td3Settings, "actor_rate", 1e-3)
+    critic_rate: float = inherited(Td3Settings, "critic_rate", 2e-3)
+    discount: float = inherited(Td3Settings, "discount", 0.98)
+    tau: float = inherited(Td3Settings, "tau", 0.02)
+    buffer_size: int = inherited(Td3Settings, "buffer_size", 100_000)
+    actor_decay: float = setting(
+        3e-3,
+        "Pull of the actor's weights toward zero. Without it, actions can stick at their limits.",
+        low=0,
+        high=1,
+    )
+
+    def overridden_by(self, given: "AgentSettings") -> Self:
+        """A policy's settings, with those that the user has given."""
+        changes = given.model_dump(exclude_unset=True)
+        for name in STRUCTURE:
+            own = getattr(self, name)
+            if changes.get(name, own) != own:
+                raise UserError(f"The policy was made with {name} {own}; leave {name} out.")
+        return self.checked(self.model_dump() | changes)
+
+
+class ReachSettings(AgentSettings):
+    g: float = inherited(AgentSettings, "g", 2.2)
+    input_weight: float = inherited(AgentSettings, "input_weight", 1.0)
+    actor_rate: float = inherited(AgentSettings, "actor_rate", 5e-4)
+    critic_rate: float = inherited(AgentSettings, "critic_rate", 1e-3)
+    discount: float = inherited(AgentSettings, "discount", 0.97)
+    batch_size: int = inherited(AgentSettings, "batch_size", 128)
+    actor_decay: float = inherited(AgentSettings, "actor_decay", 5e-3)

@@ -1,0 +1,1 @@
+"""TD3-CBRL on Gymnasium tasks and on the robot."""

@@ -1,0 +1,190 @@
+"""The actor node for goals. It has no critic node beside it, and so begins each step itself."""
+
+import math
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Odometry
+
+from cbrl_ros.arrays import Floats
+from cbrl_ros.control import topics
+from cbrl_ros.control.reach_pilot import (
+    GOAL_POSE,
+    NEXT_GOAL,
+    REACH_STEP,
+    WORLD_FRAME,
+    Pilot,
+    ReachStep,
+    Sensed,
+)
+from cbrl_ros.control.reach_policy import load_reach_policy, reach_controller
+from cbrl_ros.control.schedule import Schedule
+from cbrl_ros.control.topics import GuardStep, Mode, Wanted
+from cbrl_ros.errors import UserError
+from cbrl_ros.nodes.base import HISTORY_QOS, LOOP_QOS
+from cbrl_ros.nodes.cadence import Cadence
+from cbrl_ros.nodes.critic import ANSWERS_KEPT, LONGEST_STEP, POLL_S
+from cbrl_ros.nodes.policy_keeper import PolicyKeeper
+from cbrl_ros.nodes.sensing import SensingNode
+from cbrl_ros.nodes.settings import Goals, RobotChoice, Saving, Wiring
+from cbrl_ros.robot.reaching import Ending, carried
+
+LARGEST_BUFFER = 20_000  # a save copies it, between two control steps
+FARTHEST_GOAL_M = 100.0
+LONGEST_GAP_S = 1.0
+
+
+class ReachActorNode(SensingNode):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("actor", Schedule, Goals, Saving, **options)
+        schedule, policy = self.settings(Schedule), self.settings(RobotChoice).policy
+        if not policy:
+            raise UserError("Give policy a file from cbrl reach train, or 'straight'.")
+        self._learning_steps = self.profile.steps_in(schedule.learn_minutes)
+        self._last_step = self._learning_steps + self.profile.steps_in(schedule.drive_minutes)
+        self._awaits_goals = self.lockstep and self.settings(Goals).goals == "random"
+        self._closing = ExitStack()
+        self._agents = self._learners(policy) if self._learning_steps else None
+        controller = reach_controller(policy, self.profile)
+        self._pilot = Pilot(self.profile, controller, self._agents, not self._awaits_goals)
+        self._keeper = PolicyKeeper(self.settings(Wiring).out, self.get_logger())
+        self._cadence = Cadence(self.profile.period)
+        self._frames: tuple[str, str] | None = None
+        self._new_goal: Floats | None = None
+        self._unanswered: Sensed | None = None
+        self._answers: list[GuardStep] = []
+        self._stamp: float | None = None
+        self._elapsed = self._saved_steps = 0
+
+        self._publish_wanted = self.record_publisher(topics.WANTED, LOOP_QOS)
+        self._publish_step = self.record_publisher(REACH_STEP, HISTORY_QOS)
+        self.on_record(topics.EXECUTED, self._on_executed, LOOP_QOS)
+        self.on_record(NEXT_GOAL, lambda data: self._take_goal(np.array(data)), LOOP_QOS)
+        self.create_subscription(PoseStamped, GOAL_POSE, self._on_goal_pose, 10)
+        if not self.lockstep:
+            self.every(POLL_S, self._poll)
+        self.every(self.settings(Saving).save_interval, self._save_progress)
+
+    def close(self) -> None:
+        self._save_progress()
+        self._keeper.wait()
+        self._closing.close()
+
+    def on_reading(self) -> None:
+        readings = self.readings
+        if self._elapsed >= self._last_step:
+            return
+        if not self.lockstep:
+            stamp = self._cadence.begins([c.stamp for c in readings.sensors], self.now())
+            if stamp is not None and self._frames:
+                self._step(stamp)
+        elif readings.all_fresh and (self._stamp is None or self._answers):
+            readings.mark_used()
+            self._step(readings.odometry.stamp)
+
+    def _poll(self) -> None:
+        if self._cadence.deadline is not None:
+            self.on_reading()
+
+    def _step(self, stamp: float) -> None:
+        answers, self._answers = self._answers or [GuardStep(stamp, Mode.HELD)], []
+        gap, self._stamp = stamp - (self._stamp or stamp), stamp
+        # After a jump or a long silence, the odometry may have begun anew.
+        broken = not 0 <= gap <= LONGEST_GAP_S + self.profile.period
+        driven = answers[0].mode == Mode.LEARNER
+        whole = driven and len(answers) == 1 and 0 < gap <= LONGEST_STEP * self.profile.period
+        learning, goal = self._elapsed < self._learning_steps, self._pilot.goal
+        wheels = np.array([[answers[-1].left, answers[-1].right]])
+        now = Sensed(self.readings.ranges[None].copy(), self.readings.pose[None], wheels)
+        reward, ending = self._pilot.close_step(
+            now,
+            driven=driven,
+            stopped=any(answer.stopped and answer.mode == Mode.LEARNER for answer in answers),
+            learn=learning and whole,
+            give_up=broken or self._new_goal is not None,
+        )
+        self._elapsed += driven
+        if broken:
+            self._new_goal = None
+        if ending and not self._awaits_goals:
+            self._tell(ending, goal)
+        idle = self._pilot.idle and self._new_goal is None
+        record = ReachStep._make(
+            [stamp, self._elapsed, learning, driven, *now.pose[0], *goal, reward, ending, idle]
+        )
+        self._publish_step([*record, *now.ranges[0]])
+        if self._elapsed < self._last_step:
+            self._unanswered = now
+            self._answer()
+
+    def _answer(self) -> None:
+        if (now := self._unanswered) is None or self._stamp is None:
+            return
+        if self._new_goal is not None:
+            self._pilot.aim(self._new_goal, now.pose)
+            self._new_goal = None
+        if not (self._pilot.idle and self._awaits_goals):
+            self._unanswered = None
+            self._publish_wanted(Wanted(self._stamp, *self._pilot.wheels(now).tolist()))
+
+    def _on_executed(self, data: Any) -> None:
+        answer = GuardStep(*data)
+        if answer.stamp == self._stamp and len(self._answers) < ANSWERS_KEPT:
+            self._answers.append(answer)
+            if self.lockstep:
+                self.on_reading()
+
+    def _on_odometry(self, message: Odometry) -> None:
+        self._frames = message.header.frame_id.strip("/"), message.child_frame_id.strip("/")
+        super()._on_odometry(message)
+
+    def _on_goal_pose(self, message: PoseStamped) -> None:
+        frame, place = message.header.frame_id.strip("/"), message.pose.position
+        goal, warn = np.array([place.x, place.y]), self.get_logger().warning
+        if frame == WORLD_FRAME and self.settings(Wiring).world:
+            return  # the scorer knows the true pose, and passes it on
+        if self._frames is None or self._stamp is None:
+            warn("Goal ignored: the robot's readings have not arrived yet.")
+        elif frame in ("", "odom", self._frames[0]):
+            self._take_goal(goal)
+        elif frame == self._frames[1]:
+            self._take_goal(carried(goal, np.zeros(3), self.readings.pose))
+        else:
+            own = " or ".join(f"'{name}'" for name in self._frames)
+            warn(f"Goal ignored: it is in the frame '{frame}'; give it in {own}.")
+
+    def _take_goal(self, goal: Floats) -> None:
+        if math.dist(goal, self.readings.pose[:2]) <= FARTHEST_GOAL_M:
+            self._new_goal = goal
+            self._answer()
+        else:
+            self.get_logger().warning(f"Goal ignored: it is not within {FARTHEST_GOAL_M:g} m.")
+
+    def _tell(self, ending: Ending, goal: Floats) -> None:
+        news = {
+            Ending.REACHED: "reached",
+            Ending.GUARD_STOP: "the guard stopped the robot",
+            Ending.TIMEOUT: "not reached in time",
+            Ending.GIVEN_UP: "dropped for a new one, or because the robot was held",
+        }
+        self.get_logger().info(f"Goal ({goal[0]:.2f}, {goal[1]:.2f}): {news[ending]}.")
+
+    def _learners(self, policy: str) -> Any:
+        from cbrl_ros.control.task_agents import GOING_ON_PACE, Design, TaskAgents
+        from cbrl_ros.learning.td3.kernels import one_core
+
+        self._closing.enter_context(one_core())
+        start = load_reach_policy(policy, self.profile)
+        buffer = max(min(start.settings.buffer_size, LARGEST_BUFFER), start.settings.batch_size)
+        settings = start.settings.changed(buffer_size=buffer, device="cpu")
+        design = Design(start.task, settings, start.scaling, start=start)
+        agents = TaskAgents(design, [self.settings(RobotChoice).seed])
+        agents.set_pace(GOING_ON_PACE)
+        return agents
+
+    def _save_progress(self) -> None:
+        if self._agents and (self._pilot.learned_steps > self._saved_steps or self._keeper.failing):
+            self._saved_steps = self._pilot.learned_steps
+            self._keeper.save_soon(self._agents.policies(with_training=True)[0])

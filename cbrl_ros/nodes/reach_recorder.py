@@ -1,0 +1,21 @@
+"""Records a robot that drives to goals."""
+
+from typing import Any
+
+from cbrl_ros.control.reach_pilot import GOAL_POSE, NEXT_GOAL, REACH_STEP
+from cbrl_ros.nodes.base import HISTORY_QOS, Group
+from cbrl_ros.nodes.recorder import NUMBERS, RELIABLE, RecorderNode
+from cbrl_ros.nodes.settings import RobotChoice
+
+
+class ReachRecorderNode(RecorderNode):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.record(REACH_STEP, NUMBERS, HISTORY_QOS)
+        self.record(NEXT_GOAL, NUMBERS, HISTORY_QOS)
+        self.record(GOAL_POSE, "geometry_msgs/msg/PoseStamped", RELIABLE)
+
+    def settings(self, group: type[Group]) -> Group:
+        """A bag holds a policy only so that the critic's steps can be repeated, and here are none."""
+        values = super().settings(group)
+        return values.changed(policy="") if group is RobotChoice else values

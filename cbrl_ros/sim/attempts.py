@@ -1,0 +1,63 @@
+"""A robot's attempts to reach goals, and their score."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cbrl_ros.arrays import Floats
+from cbrl_ros.progress import Advance
+from cbrl_ros.robot.reaching import Ending
+from cbrl_ros.sim.reach_task import ReachTask
+
+
+@dataclass(frozen=True)
+class Attempt:
+    goal: Floats
+    path: Floats  # (steps + 1, 2)
+    ending: Ending
+
+
+def attempt_goals(
+    task: ReachTask,
+    act: Callable[[Floats], Floats],
+    goals: Sequence[int],
+    advance: Advance = lambda _: None,
+) -> list[list[Attempt]]:
+    """So many `goals` for each robot. A time limit would count too few of the slow failures."""
+    attempts: list[list[Attempt]] = [[] for _ in goals]
+    places, begins = [task.simulator.pose[:, :2].copy()], np.zeros(len(goals), int)
+    observation, left = task.observe(), np.array(goals)
+    while left.any():
+        aims = task.true_goal.copy()
+        observation = task.step(act(observation)).observation
+        places.append(task.simulator.pose[:, :2].copy())
+        for robot in (task.endings * left).nonzero()[0]:
+            path = np.array([place[robot] for place in places[begins[robot] :]])
+            attempts[robot].append(Attempt(aims[robot], path, Ending(task.endings[robot])))
+            begins[robot] = len(places) - 1
+            left[robot] -= 1
+            advance(1)
+    return attempts
+
+
+def share_reached(attempts: Sequence[Attempt]) -> float:
+    return sum(attempt.ending == Ending.REACHED for attempt in attempts) / len(attempts)
+
+
+def score_attempts(attempts: Sequence[Attempt], period: float) -> dict[str, Any]:
+    """The times and distances are means over the goals that were reached."""
+    counts = Counter(attempt.ending for attempt in attempts)
+    reached = [attempt for attempt in attempts if attempt.ending == Ending.REACHED]
+    measures = {
+        "seconds_to_goal": [(len(a.path) - 1) * period for a in reached],
+        "miss_m": [np.hypot(*(a.path[-1] - a.goal)) for a in reached],
+    }
+    return {
+        "goals": len(attempts),
+        "success": share_reached(attempts) if attempts else None,
+        "endings": {ending.name.lower(): counts[ending] for ending in Ending if ending},
+        **{name: float(np.mean(values)) if reached else None for name, values in measures.items()},
+    }

@@ -1,0 +1,38 @@
+"""Random goals for a robot: on its floor, clear of obstacles, and a fair way off."""
+
+import numpy as np
+
+from cbrl_ros.arrays import Floats
+from cbrl_ros.errors import UserError
+from cbrl_ros.robot.profile import Profile
+from cbrl_ros.sim.floor import Floor
+from cbrl_ros.sim.world import World
+
+NEAREST, ROOM = 2.0, 1.0  # body diameters: from the robot, and from any obstacle
+FARTHEST = 16.0  # body diameters
+CANDIDATES, ROUNDS = 64, 500
+PURPOSE = 21
+
+
+class RandomGoals:
+    """Nothing keeps the straight way to a goal free."""
+
+    def __init__(self, world: World, floor: Floor, profile: Profile, seed: int) -> None:
+        self._world, self._floor, self._size = world, floor, profile.body_diameter
+        self._random = np.random.default_rng([seed, PURPOSE])
+
+    def draw(self, pose: Floats) -> Floats:
+        """Uniform over the floor around `pose`, in the world's frame."""
+        span, (low, high) = FARTHEST * self._size, self._world.bounds
+        low, high = np.clip([pose[:2] - span, pose[:2] + span], low, high)
+        for _ in range(ROUNDS):
+            points = self._random.uniform(low, high, (CANDIDATES, 2))
+            far_enough = np.hypot(*(points - pose[:2]).T) >= NEAREST * self._size
+            roomy = self._world.clearance(points) >= ROOM * self._size
+            for point in points[far_enough & roomy]:
+                if self._floor.coverage(point[None]):
+                    return np.array(point)
+        raise UserError(
+            f"World '{self._world.name}' has no room for goals {ROOM * self._size:g} m clear of "
+            "obstacles; choose a larger world or a smaller robot."
+        )
