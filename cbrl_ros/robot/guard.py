@@ -80,6 +80,7 @@ class Guard:
         if not recover:
             self._recovery_step[:], self._cramped[:] = 0, False
         if self._recovery_step.any():
+            self._lookout.audit(ranges, self._recovery_step > self._reverse_steps)
             wanted = self._recover(ranges, wanted)
         if self._cramped.any():
             wanted = self._creep(ranges, wanted)

@@ -19,6 +19,9 @@ CORNER_SHARE, CORNER_LATENESS = 0.1, 0.5
 NARROWEST_GAP, WIDEST_GAP = math.radians(5), math.radians(50)
 MEMORY_BODY_LENGTHS = 3.0
 MAX_MEMORY_STEPS = 100
+ON_RAY = 0.08  # radians
+AUDIT_FADING = 0.98
+MOST_REFUTED, REFUTED_BY_CHANCE = 0.2, 16.0  # a share of the notes checked, and a count
 
 
 class Lookout:
@@ -46,6 +49,7 @@ class Lookout:
         steps = min(MAX_MEMORY_STEPS, math.ceil(passing / profile.period))
         self._seen = np.full((count, steps, len(self._flanking)), np.nan, complex)
         self._oldest = 0
+        self._excess_refuted = np.zeros(count)
 
     def stoppable_speed(self) -> float:
         """The speed past which an obstacle at the end of the sensors' reach is already too near."""
@@ -75,7 +79,8 @@ class Lookout:
             blocked |= self._corner_in_way(ranges, move * (1 + lateness))
         if self._flanking.size:
             room = profile.radius + SIDE_SHARE * self._margin
-            blocked |= _nears(self._seen.reshape(len(move), -1), room, move)
+            trusted = self._excess_refuted < REFUTED_BY_CHANCE
+            blocked |= trusted & _nears(self._seen.reshape(len(move), -1), room, move)
         return blocked & (pace[:, 0] > 1e-9)
 
     def remember(self, ranges: Floats, wheels: Floats) -> None:
@@ -89,6 +94,22 @@ class Lookout:
         left, right = wheels.T[..., None, None] * profile.period
         half_turn = np.exp(-0.5j * (right - left) / profile.wheel_separation)
         self._seen = (self._seen * half_turn - (left + right) / 2) * half_turn
+
+    def audit(self, ranges: Floats, robots: Flags) -> None:
+        """Checks the notes against sensors that now point at them, as in a turn on the spot.
+
+        Sensors that are wired to the wrong bearings plant notes in open space, which would hold
+        the robot for ever. While the sensors keep seeing through the notes, they are ignored.
+        """
+        profile = self._profile
+        notes = self._seen.reshape(len(robots), self._seen[0].size, 1)[robots] * np.exp(
+            -1j * profile.bearings
+        )
+        near = notes.real < profile.radius + profile.sensor_reach / 2
+        checked = near & (np.abs(notes.imag) < ON_RAY * notes.real)
+        seen_past = profile.radius + ranges[robots, None] > notes.real + profile.sensor_reach / 3
+        excess = (checked * (seen_past - MOST_REFUTED)).sum(axis=(1, 2))
+        self._excess_refuted[robots] = AUDIT_FADING * self._excess_refuted[robots] + excess
 
     def _corner_in_way(self, ranges: Floats, move: Any) -> Flags:
         """By Thales, such a corner lies within the circle whose diameter joins the two echoes."""
