@@ -1,8 +1,8 @@
 """A critic learned from a bag against one learned live: python benchmarks/bag_learning.py [SEEDS]
 
-Each seed explores the corridor for five minutes over ROS. Its bag then teaches a
-critic with another reservoir twice: whole, and as anyone's robot would have recorded it, with only
-ranges, odometry and commands. Each policy then drives for two minutes from three new starts.
+Each seed explores the corridor for five minutes over ROS. Its bag then teaches a critic with
+another reservoir, once whole and once with only ranges, odometry and commands. A third critic
+learns from a scripted keyboard drive. Each then drives for two minutes from three new starts.
 """
 
 import json
@@ -15,7 +15,7 @@ import numpy as np
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 
-from bag_samples import Sample, write_mcap
+from bag_samples import Sample, corridor_drive, keyboard, write_mcap
 
 from cbrl_ros.bags.bag import open_bag
 from cbrl_ros.bags.drive import read_drive
@@ -57,7 +57,7 @@ def drives(policy, seeds):
 
 
 def main(scratch, count):
-    scores = {"Live": [], "From the bag": [], "From ranges, odometry and commands": []}
+    scores = {"Live": [], "From the bag": [], "From its robot topics": [], "From a keyboard": []}
     for seed in range(count):
         run = scratch / str(seed)
         cbrl(
@@ -72,10 +72,12 @@ def main(scratch, count):
             "--out",
             run,
         )
+        by_hand = write_mcap(run / "by_hand.mcap", corridor_drive(keyboard, 5, seed))
         policies = (
             run / "policy.npz",
             taught(run, count + seed, run / "whole.npz"),
             taught(robot_topics_only(run), count + seed, run / "plain.npz"),
+            taught(by_hand, count + seed, run / "by_hand.npz"),
         )
         starts = [count + STARTS * seed + start for start in range(STARTS)]
         for scored, policy in zip(scores.values(), policies, strict=True):

@@ -1,6 +1,7 @@
 """Bags as other people's robots write them, made with the rosbags and mcap libraries."""
 
 import math
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from mcap.writer import Writer as McapWriter
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from cbrl_ros.bags.messages import RANGE, SCAN, encode, typestore
+from cbrl_ros.control.braitenberg import Braitenberg
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.experiments.driving import Fleet
 from cbrl_ros.robot.guard import GuardSettings
@@ -97,25 +99,56 @@ def straight_drive(prefix="", start=EPOCH, stamp=lambda seconds: seconds - 0.02)
     return samples
 
 
-def exploration(minutes, seed=1000, slowness=1.0):
-    """A khepera's own topics while it learns the corridor, in a simulator that may run slow."""
+def explorer(simulator, seed):
+    """The learner and its guard."""
+    fleet = Fleet(simulator, [seed], LearnerSettings(), GuardSettings())
+    executed = None
+
+    def drive(ranges):
+        nonlocal executed
+        outlook = fleet.critic.observe(ranges, simulator.odometry, executed)
+        executed = fleet.guard.step(ranges, fleet.actor.act(outlook, ranges))
+        return executed.wheels
+
+    return drive
+
+
+def keyboard(simulator, seed):
+    """A script in place of a careless person: few speeds, late reactions, whims, and no guard."""
+    random, avoider = np.random.default_rng(seed), Braitenberg(simulator.profile)
+    steps, whim, wheels = count(), 0, None
+
+    def drive(ranges):
+        nonlocal whim, wheels
+        if random.random() < 0.08:
+            whim = random.choice([-1, 0, 0, 1])
+        if next(steps) % 3 == 0:
+            away, ahead = np.diff(avoider.act(None, ranges)).item(), ranges[0, 1:5].min()
+            turn = 0.06 * (math.copysign(1, away) if ahead < 0.13 or abs(away) > 0.14 else whim)
+            speed = -0.1 if ahead < 0.03 else 0.0 if ahead < 0.07 else 0.18
+            wheels = np.array([[speed - turn, speed + turn]])
+        return wheels
+
+    return drive
+
+
+def corridor_drive(driver, minutes, seed=1000, slowness=1.0):
+    """A khepera's own topics, from a simulator that may run slow."""
     profile = load_profile("khepera")
     simulator = DriveSimulator(load_world("corridor"), profile, [seed])
-    fleet = Fleet(simulator, [seed], LearnerSettings(), GuardSettings())
-    samples, executed = [], None
+    samples, drive = [], driver(simulator, seed)
     for step in range(profile.steps_in(minutes)):
         stamp, now = 1 + step * profile.period, EPOCH + step * profile.period * slowness
         ranges = simulator.sense()
-        outlook = fleet.critic.observe(ranges, simulator.odometry, executed)
-        executed = fleet.guard.step(ranges, fleet.actor.act(outlook, ranges))
-        speeds = twist_from_wheels(executed.wheels[0], profile.wheel_separation)
+        wheels = drive(ranges)
+        speeds = twist_from_wheels(wheels[0], profile.wheel_separation)
         for topic, reading in zip(profile.range_topics, ranges[0], strict=True):
             samples.append(Sample(f"/{topic}", RANGE, now, one_range(stamp, reading)))
         samples += [
             Sample("/odom", ODOMETRY_TYPE, now, odometry(stamp, *simulator.odometry[0], *speeds)),
             Sample("/cmd_vel", TWIST, now, twist(*speeds)),
         ]
-        simulator.step(executed.wheels)
+        simulator.step(wheels)
     return samples
 
 

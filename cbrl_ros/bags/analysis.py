@@ -63,7 +63,7 @@ def analyse(drive: Drive, policy: str = "", near: float = 0.0) -> Analysis:
     if drive.executed:
         stops = drive.executed.time[np.diff(drive.executed["stopped"], prepend=0) > 0]
     if drive.run and drive.steps and drive.signals:
-        recorded = judge(drive.signals, drive.steps, drive.run.learner, drive.run.profile.period)
+        recorded = judge(drive.signals, drive.steps, drive.run.learner, drive.run.profile)
     return Analysis(
         drive,
         route_of(drive.odometry) if drive.odometry else None,
@@ -81,6 +81,4 @@ def _try_policy(drive: Drive, policy: str) -> Foresight:
         make_critic(policy, profile, LearnerSettings(), [0]),
         make_actor(policy, profile, LearnerSettings(), [0]),
     )
-    return judge(
-        rerun(steps.learning(False), critic, actor), steps, critic.settings, profile.period
-    )
+    return judge(rerun(steps.learning(False), critic, actor), steps, critic.settings, profile)

@@ -10,9 +10,11 @@ from cbrl_ros.bags.steps import Steps
 from cbrl_ros.control.controllers import Driver
 from cbrl_ros.control.critic import Critic
 from cbrl_ros.control.outlook import SIGNALS
+from cbrl_ros.control.scaling import Scaling
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.learning.readout import discounted_returns
 from cbrl_ros.progress import progress_bar
+from cbrl_ros.robot.profile import Profile
 
 WHEELS = ("left", "right")
 CALM_S = 1.5  # no penalty for this long, before and after
@@ -30,7 +32,7 @@ class Foresight:
     followed: Floats  # for each step, the discounted reward that really came
     warning_level: float | None
     onsets: Floats  # when each penalty began
-    leads: Floats  # for how long the critic had been warning by then
+    leads: Floats  # how long before that its warning began; 0 if there was none
 
     @property
     def summary(self) -> dict[str, float | int | None]:
@@ -61,13 +63,14 @@ def rerun(steps: Steps, critic: Critic, actor: Driver | None = None) -> Series:
     return Series(columns, steps.given.time, rows)
 
 
-def judge(signals: Series, steps: Steps, settings: LearnerSettings, period: float) -> Foresight:
+def judge(signals: Series, steps: Steps, settings: LearnerSettings, profile: Profile) -> Foresight:
     """`signals` has a row for each of the first `steps`."""
+    period = profile.period
     value, penalised = signals["value"], signals["penalty"] < 0
     # A stop is known to the step after it.
     stopped = np.append(steps.given["stopped"][1 : len(signals)], 0)
     rewards = signals["reward"] - settings.stop_penalty * stopped
-    followed = discounted_returns(rewards, settings.discount)
+    followed = discounted_returns(rewards, Scaling(profile).discount(settings.discount))
     calm_steps, approach = round(CALM_S / period), max(1, round(APPROACH_S / period))
     calm = ~_any_within(penalised, calm_steps, calm_steps)
     onsets = np.flatnonzero(penalised[1:] & ~_any_within(penalised, approach - 1, 0)[:-1]) + 1
@@ -76,8 +79,12 @@ def judge(signals: Series, steps: Steps, settings: LearnerSettings, period: floa
     level = float(np.quantile(value[calm], FALSE_WARNINGS))
     index = np.arange(len(value))
     # A warning left over from the last penalty says nothing about the next.
-    last_quiet = np.maximum.accumulate(np.where((value < level) & ~penalised, -1, index))
-    leads = np.minimum((onsets - 1 - last_quiet[onsets - 1]) * period, LONGEST_LEAD_S)
+    warning = (value < level) & ~penalised
+    last_quiet = np.maximum.accumulate(np.where(warning, -1, index))
+    # A warning may lapse just before its penalty, when the robot is already turning away.
+    last_warning = np.maximum.accumulate(np.where(warning, index, -1))[onsets]
+    warned = (last_warning >= 0) & (onsets - last_warning <= approach)
+    leads = np.minimum(warned * (onsets - 1 - last_quiet[last_warning]) * period, LONGEST_LEAD_S)
     return Foresight(signals, followed, level, signals.time[onsets], leads)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -29,24 +30,33 @@ class Steps:
 
     def learning(self, learning: bool) -> "Steps":
         """The same steps, all to be learned from or none."""
-        values = self.given.values.copy()
-        values[:, Given._fields.index("learning")] = learning
-        return Steps(replace(self.given, values=values), self.ranges)
+        return self.changed(slice(None), learning=learning)
+
+    def without_rests(self) -> "Steps":
+        """A critic grows less attentive while nothing surprises it, as when the robot is parked."""
+        still = (self.given["left"] == 0) & (self.given["right"] == 0)
+        return self.changed(still & np.roll(still, 1) & (self.given["stopped"] == 0), follows=0)
+
+    def changed(self, rows: Flags | slice, **columns: Any) -> "Steps":
+        given = replace(self.given, values=self.given.values.copy())
+        for name, values in columns.items():
+            given[name][rows] = values
+        return Steps(given, self.ranges)
 
 
 def recorded_steps(records: Series, period: float) -> tuple[Steps, Series]:
     """The steps that a critic took, and its signals in them, from its `CriticStep` records."""
     ends = np.cumsum([len(Given._fields), len(Signals._fields)])
     values, signals, ranges = np.split(records.values, ends, axis=1)
-    given = Series(Given._fields, records.time, values.copy())
+    given = Series(Given._fields, records.time, values)
     # Where a record is missing, the next one does not follow the one before.
-    given["follows"][~_in_turn(given, period)] = 0
-    return Steps(given, ranges), Series(Signals._fields, records.time, signals)
+    steps = Steps(given, ranges).changed(~_in_turn(given, period), follows=0)
+    return steps, Series(Signals._fields, records.time, signals)
 
 
 def with_teleoperation(steps: Steps, executed: Series, period: float) -> Steps:
     """Adds what was driven by hand, which the live critic takes for a break."""
-    given = replace(steps.given, values=steps.given.values.copy())
+    given = steps.given
     held = [
         executed["mode"] == Mode.TELEOP,
         executed["left"],
@@ -57,9 +67,7 @@ def with_teleoperation(steps: Steps, executed: Series, period: float) -> Steps:
     by_hand = np.isclose(share, 1) & _in_turn(given, period) & (given["follows"] == 0)
     stop = stopped[by_hand] > 0.5
     driven = {"left": left[by_hand], "right": right[by_hand], "stopped": stop, "overridden": stop}
-    for name, values in {"follows": 1, **driven}.items():
-        given[name][by_hand] = values
-    return Steps(given, steps.ranges)
+    return steps.changed(by_hand, follows=1, **driven)
 
 
 def resample(

@@ -32,11 +32,14 @@ def learn_from(
             )
     critic = make_critic(policy, profile, settings, [seed])
     used = penalised = 0
-    for steps in recordings:
+    for recording in recordings:
+        steps = recording.without_rests()
         critic.interrupt()
         signals, follows = rerun(steps.learning(True), critic), steps.given["follows"] > 0
         used += int(follows.sum())
         penalised += int((signals["penalty"][follows] < 0).sum())
+    if not used:
+        raise UserError("The robot never moved, so there is nothing to learn: record a drive.")
     if not (penalised or policy):
         raise UserError(
             f"The robot never came within {profile.penalty_distance:g} m of anything, so there is "

@@ -127,7 +127,8 @@ def _show_bag(page: Page, analysis: Analysis, prefix: str) -> None:
         page.text(f"{who}: {_verdict(foresight)}")
         caption = (
             "A warning is a prediction below nine tenths of those made far from any penalty. The "
-            "lead time is how long it had lasted when the penalty began."
+            "lead time runs to a penalty from the start of a warning that came or lasted to "
+            "within half a second of it."
         )
         _add_figure(page, bag_figures.foresight_figure(foresight), caption)
     if not _critics(analysis):

@@ -18,7 +18,7 @@ def write_replay_results(folder: Path, drive: Drive, replayed: Series, repeated:
     """The bag's report, with the live nodes' answers as the policy's. Gives lines to print."""
     profile, steps = critic_steps(drive)
     learner = LearnerSettings.checked(read_settings_file(folder / SETTINGS))
-    analysis = replace(analyse(drive), of_policy=judge(replayed, steps, learner, profile.period))
+    analysis = replace(analyse(drive), of_policy=judge(replayed, steps, learner, profile))
     differences = largest_differences(drive, replayed) if repeated else {}
     facts = {"steps": len(steps), "replayed": len(replayed), "largest_differences": differences}
     write_bag_results(folder, [analysis], facts)

@@ -98,17 +98,25 @@ def test_what_was_driven_by_hand_can_be_learned_from_but_standing_disarmed_canno
     assert given["stopped"].tolist() == [0, 0, 0, 0, 1, 0]
 
 
+def test_standing_still_is_left_out_of_learning_but_coming_to_rest_is_not():
+    moving = [0.1, 0, 0, 0, 0.1]
+    given = series(range(5), follows=1, left=moving, right=0, stopped=[0, 0, 0, 1, 0])
+    assert Steps(given, None).without_rests().given["follows"].tolist() == [1, 1, 0, 1, 1]
+
+
 def judged(value, penalty):
     time = np.arange(len(value)) / 10
     steps = Steps(series(time, stopped=0), np.empty((len(time), 0)))
     signals = series(time, value=value, penalty=penalty, reward=penalty)
-    return judge(signals, steps, LearnerSettings(discount=0.5), 0.1)
+    return judge(signals, steps, LearnerSettings(discount=0.5), KHEPERA)
 
 
-def test_the_lead_time_is_how_long_the_warning_had_lasted():
+def test_the_lead_time_runs_from_the_start_of_a_warning_to_its_penalty():
     value, penalty = np.zeros((2, 400))
     for onset, lead in ((100, 4), (200, 7), (300, 0)):
         penalty[onset : onset + 3] = value[onset - lead : onset + 3] = -1
+    value[197:200] = 0  # lapses as the robot turns away
+    value[285:290] = -1  # too long before to count
     found = judged(value, penalty)
     assert found.leads == pytest.approx([0.4, 0.7, 0])
     assert found.followed[98:103] == pytest.approx([-0.4375, -0.875, -1.75, -1.5, -1])

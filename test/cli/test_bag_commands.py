@@ -4,7 +4,16 @@ import shutil
 
 import numpy as np
 import pytest
-from bag_samples import EPOCH, Sample, exploration, straight_drive, write_folder, write_mcap
+from bag_samples import (
+    EPOCH,
+    Sample,
+    corridor_drive,
+    explorer,
+    keyboard,
+    straight_drive,
+    write_folder,
+    write_mcap,
+)
 
 from cbrl_ros.control.policy import load_policy
 
@@ -18,10 +27,10 @@ def table(path):
         return list(csv.DictReader(file))
 
 
-@pytest.fixture(scope="module")
-def explored(tmp_path_factory):
+@pytest.fixture(params=[explorer, keyboard])
+def explored(request, tmp_path):
     """Sensors and commands only, from a simulator at half of real time."""
-    return write_mcap(tmp_path_factory.mktemp("bag") / "a.mcap", exploration(3, slowness=2))
+    return write_mcap(tmp_path / "a.mcap", corridor_drive(request.param, 3, slowness=2))
 
 
 @pytest.mark.parametrize("metadata", [True, False])
@@ -92,7 +101,7 @@ def test_a_policy_learned_from_a_bag_foresees_penalties_and_drives(cbrl, explore
     assert cbrl("learn", explored, "--out", tmp_path / "learned")[0] == 0
     learned, policy = summary(tmp_path / "learned"), tmp_path / "learned" / "policy.npz"
     assert learned["learning"]["minutes"] == pytest.approx(3, abs=0.3)
-    assert learned["policy"]["correlation"] > 0.5 and learned["policy"]["median_lead_s"] > 0
+    assert learned["policy"]["correlation"] > 0.5 and learned["policy"]["warned_fraction"] > 0.3
     assert {"value", "followed", "left"} <= table(tmp_path / "learned" / "policy.csv")[0].keys()
     assert load_policy(policy).robot == "khepera"
     stops = []

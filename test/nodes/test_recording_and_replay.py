@@ -44,14 +44,6 @@ def run(tmp_path_factory):
     return out, results(out, "run", "corridor", "--seed", 1003, "--neurons", 40, *SHORT)
 
 
-@pytest.fixture
-def graph():
-    from ros_tools import open_graph
-
-    with open_graph() as graph:
-        yield graph
-
-
 def test_a_run_leaves_a_standard_bag_with_every_step(run):
     counts = {}
     with AnyReader([run[0] / "bag"]) as reader:
@@ -155,12 +147,10 @@ def test_a_replay_in_a_robots_namespace_publishes_nothing_that_the_robot_hears(g
     assert not any("Twist" in kind for kinds in published.values() for kind in kinds)
 
 
-def test_on_a_robot_a_full_disk_stops_only_the_recording_and_the_bag_replays(tmp_path):
-    from deployed import deployed
-
+def test_on_a_robot_a_full_disk_stops_only_the_recording_and_the_bag_replays(deploy, tmp_path):
     out = tmp_path / "out"
     patient = ("--timeout", 10, "--max-delay", 10, "--no-disarm-on-clock-jump")
-    with deployed(out, "--arm", *patient, robot="turtlebot3", world="corridor_large") as run:
+    with deploy("--arm", *patient, robot="turtlebot3", world="corridor_large") as run:
         run.until_moving()
         run.graph.until(lambda: recorded_steps(out) >= 10 and read_drive(out).commands)
         recorder, file = run.process("recorder"), out / "bag" / "bag_0.mcap"
