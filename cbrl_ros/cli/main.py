@@ -21,6 +21,7 @@ COMMANDS = {
     "goal": "Train TD3-CBRL on the goal task.",
     "reach": "Train the robot to reach goals, and drive to them.",
     "gym": "Train TD3-CBRL on a Gymnasium task.",
+    "anticipate": "Run one of the anticipation paper's experiments through the ROS nodes.",
     "reproduce": "Repeat the papers' experiments, with figures and verdicts.",
 }
 

@@ -21,6 +21,16 @@ class Paper:
 
 PAPERS = [
     Paper(
+        "esn",
+        "Anticipating rewards with echo state networks (Oubbati and others, 2011)",
+        "cbrl_ros.experiments.esn_paper.entries",
+        {
+            "fig3": "Experiment 1: foreseeing the penalty",
+            "fig4": "Experiment 2: turning before it",
+            "stability": "Stability against reservoir size and spectral radius",
+        },
+    ),
+    Paper(
         "td3",
         "Chaos-based reinforcement learning with TD3 (Matsuki, Sakemi and Aihara, 2024)",
         "cbrl_ros.experiments.td3_paper.entries",

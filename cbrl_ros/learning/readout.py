@@ -92,7 +92,8 @@ class Rls:
                 axis=1, keepdims=True
             )
             self.weights = self.weights + direction / scale * error[:, None]
-            self.moments -= direction[:, :, None] * direction[:, None, :] / scale[..., None]
+            shrinkage = direction[:, :, None] * direction[:, None, :]
+            self.moments -= np.divide(shrinkage, scale[..., None], out=shrinkage)
             self.moments /= forgetting[..., None]
 
     def cut_trace(self) -> None:

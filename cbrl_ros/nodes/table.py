@@ -25,6 +25,7 @@ NODES = {
     "reach_scorer": "cbrl_ros.nodes.reach_scorer:ReachScorerNode",
     "reach_recorder": "cbrl_ros.nodes.reach_recorder:ReachRecorderNode",
     "reach_view": "cbrl_ros.nodes.reach_view:ReachViewNode",
+    "anticipation": "cbrl_ros.nodes.anticipation:AnticipationNode",
     "view": "cbrl_ros.nodes.view:ViewNode",
 }
 HOST = (sys.executable, "-m", "cbrl_ros.nodes.host")

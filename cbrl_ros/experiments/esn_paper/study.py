@@ -1,0 +1,52 @@
+"""What the entries share: the paper's robot in the dead end, at the size that was asked for."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from cbrl_ros.arrays import Floats
+from cbrl_ros.control.anticipation.settings import AnticipationSettings
+from cbrl_ros.experiments.esn_paper.course import Course, simulate
+from cbrl_ros.experiments.findings import Request
+from cbrl_ros.progress import progress_bar
+from cbrl_ros.robot.profile import load_profile
+from cbrl_ros.sim.sdf import load_world
+
+BLOCK_SEEDS = 100
+STABILITY_SEEDS = 30  # at the default scale
+
+
+class Study:
+    def __init__(self, request: Request) -> None:
+        self.scale = request.scale
+        trial = request.scale == "trial"
+        self.seeds = request.seeds or range(3 if trial else 100)
+        all_of_them = request.seeds or request.scale == "paper"
+        self.stability_seeds = self.seeds if all_of_them else self.seeds[:STABILITY_SEEDS]
+        self.settings = AnticipationSettings(episodes=3) if trial else AnticipationSettings()
+        self.world, self.profile = load_world("dead_end"), load_profile("khepera")
+
+    def run(self, label: str, **changes: Any) -> list[Course]:
+        settings, result = self.settings.changed(**changes), []
+        with progress_bar(label, len(self.seeds)) as advance:
+            for block in blocks(self.seeds, BLOCK_SEEDS):
+                result += simulate(self.world, self.profile, settings, block, advance)
+        return result
+
+
+def blocks(seeds: Sequence[int], size: int) -> list[Sequence[int]]:
+    return [seeds[first : first + size] for first in range(0, len(seeds), size)]
+
+
+def draw_quartiles(axes: Axes, values: Floats, label: str) -> Floats:
+    """`values` are (seeds, episodes), with NaN for none. Gives the quartiles (3, episodes)."""
+    quartiles = np.full((3, values.shape[1]), np.nan)
+    known = np.isfinite(values).any(axis=0)
+    quartiles[:, known] = np.nanpercentile(values[:, known], [25, 50, 75], axis=0)
+    episodes = 1 + np.arange(values.shape[1])
+    [line] = axes.plot(episodes, quartiles[1], label=label)
+    axes.fill_between(episodes, *quartiles[::2], color=line.get_color(), alpha=0.2, linewidth=0)
+    axes.set_xlabel("episode")
+    return quartiles

@@ -1,0 +1,127 @@
+"""Runs one of the anticipation paper's experiments, in the place of critic, actor and scorer."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from std_msgs.msg import Float64
+
+from cbrl_ros.control import topics
+from cbrl_ros.control.anticipation.episodes import Moment
+from cbrl_ros.control.anticipation.experiments import make_experiment
+from cbrl_ros.control.anticipation.settings import AnticipationSettings
+from cbrl_ros.control.topics import GuardStep, Mode, SimState, Wanted
+from cbrl_ros.errors import UserError
+from cbrl_ros.nodes.base import HISTORY_QOS, LOOP_QOS
+from cbrl_ros.nodes.cadence import Cadence
+from cbrl_ros.nodes.sensing import SensingNode
+from cbrl_ros.nodes.settings import RobotChoice, Wiring
+from cbrl_ros.progress import progress_bar
+from cbrl_ros.results import REPORT, claim_folder
+from cbrl_ros.robot.guard import GuardSettings
+
+POLLS_A_PERIOD = 5
+
+
+class AnticipationNode(SensingNode):
+    """The experiment pauses while the guard holds the robot or a person drives it."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__("anticipation", AnticipationSettings, GuardSettings, **options)
+        self._seeds = [self.settings(RobotChoice).seed]
+        self.experiment = make_experiment(
+            self.profile,
+            self.settings(AnticipationSettings),
+            self._seeds,
+            self.settings(GuardSettings).speed_limit,
+        )
+        self._cadence = Cadence(self.profile.period)
+        self._moments: list[Moment] = []
+        self._true_states: list[SimState] = []
+        self._state: SimState | None = None
+        self._wheels = [0.0, 0.0]
+        self._awaiting_guard = self._stopped = False
+        self._paused = not self.lockstep  # a robot may still be put in place until it is armed
+        self._bar = ExitStack()
+        self._advance = self._bar.enter_context(progress_bar("Episodes", self.experiment.total))
+
+        self._publish_wanted = self.record_publisher(topics.WANTED, LOOP_QOS)
+        self._signal_publishers = {
+            name: self.create_publisher(Float64, topics.SIGNAL_TOPICS[name], 10)
+            for name in ("value", "penalty")
+        }
+        self.on_record(topics.EXECUTED, self._on_executed, LOOP_QOS)
+        if self.lockstep:
+            self.on_record(topics.SIM_STATE, self._on_state, HISTORY_QOS)
+        else:
+            self.every(self.profile.period / POLLS_A_PERIOD, self.on_reading)
+
+    def on_reading(self) -> None:
+        stamp = None if self.finished else self._next_stamp()
+        if stamp is None:
+            return
+        if not self._paused and np.isfinite(self.readings.ranges).all():
+            self._step()
+        self._publish_wanted(Wanted(stamp, *self._wheels))
+        if self.experiment.finished:
+            self.finish()
+
+    def close(self) -> None:
+        self._bar.close()
+        if not self._moments:
+            return
+        # Late, so that their memory is not taken while the robot drives.
+        from cbrl_ros.experiments.esn_paper.course import Truth, courses
+        from cbrl_ros.experiments.esn_paper.results import write_results
+        from cbrl_ros.sim.sdf import load_world
+
+        wiring, truth = self.settings(Wiring), None
+        if self.lockstep:
+            states = np.array(self._true_states)[:, None]
+            truth = Truth(load_world(wiring.world), states[..., 1:4], states[..., 4] > 0)
+        [course] = courses(self.experiment, self._seeds, self._moments, truth)
+        folder = Path(wiring.out) if wiring.out else claim_folder(None, "anticipation")
+        outcome = write_results(folder, course, {"sim": wiring.simulator or None})
+        print(f"{outcome}\nReport: {folder / REPORT}", flush=True)
+        if problem := self.experiment.problem():
+            raise UserError(problem)
+
+    def _next_stamp(self) -> float | None:
+        readings = self.readings
+        if not self.lockstep:
+            stamp = self._cadence.begins([c.stamp for c in readings.sensors], self.now())
+            return stamp if np.isfinite(readings.odometry.stamp) else None
+        stamp = readings.odometry.stamp
+        complete = readings.all_fresh and self._state and self._state.stamp >= stamp
+        if self._awaiting_guard or not complete:
+            return None
+        readings.mark_used()
+        self._awaiting_guard = True
+        return stamp
+
+    def _step(self) -> None:
+        ranges, odometry = self.readings.ranges[None].copy(), self.readings.pose[None]
+        moment = self.experiment.step(ranges, odometry, np.array([self._stopped]))
+        self._moments.append(moment)
+        if self._state:
+            self._true_states.append(self._state)
+        self._wheels, self._stopped = moment.wheels[0].tolist(), False
+        for name, publisher in self._signal_publishers.items():
+            publisher.publish(Float64(data=float(getattr(moment, name)[0])))
+        if self.experiment.lesson.last[0]:
+            self._advance(1)
+
+    def _on_executed(self, data: Any) -> None:
+        answer = GuardStep(*data)
+        self._paused, self._awaiting_guard = answer.mode != Mode.LEARNER, False
+        self._stopped |= bool(answer.stopped) and not self._paused
+        if answer.mode == Mode.TELEOP:
+            self.experiment.abandon()
+            self._wheels = [0.0, 0.0]
+        if self.lockstep:
+            self.on_reading()
+
+    def _on_state(self, data: Any) -> None:
+        self._state = SimState(*data)
+        self.on_reading()
