@@ -52,7 +52,7 @@ class Deployed:
 
 
 @contextmanager
-def deployed(out, *arguments, robot="khepera", world="corridor", **link):
+def deployed(out, *arguments, robot="khepera", world="corridor", command=("deploy",), **link):
     with open_graph() as graph:
         options = {"context": graph.options["context"], "namespace": graph.namespace}
         rehearsal = RehearsalRobot(
@@ -62,21 +62,21 @@ def deployed(out, *arguments, robot="khepera", world="corridor", **link):
         thread = Thread(target=rehearsal.run, args=(done.is_set,))
         thread.start()
         arguments = ["--robot", robot, "--namespace", graph.namespace, "--out", out, *arguments]
-        command = subprocess.Popen(
-            [sys.executable, "-m", "cbrl_ros", "deploy", *map(str, arguments)],
+        process = subprocess.Popen(
+            [sys.executable, "-m", "cbrl_ros", *command, *map(str, arguments)],
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
         )
-        run = Deployed(graph, rehearsal, command)
+        run = Deployed(graph, rehearsal, process)
         try:
             yield run
         finally:
-            command.kill()
+            process.kill()
             for child in run.children:
                 with suppress(psutil.NoSuchProcess):
                     child.kill()
-            command.wait()
+            process.wait()
             done.set()
             thread.join()
             rehearsal.destroy_node()
