@@ -15,20 +15,35 @@ from stable_baselines3 import TD3
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.noise import NormalActionNoise, OrnsteinUhlenbeckActionNoise
 
-TESTS, EPISODES, LAST_EPISODES, FIRST_TEST_SEED = 10, 5, 20, 2**31
+from cbrl_ros.envs import REACH
+from cbrl_ros.experiments.tasks.reach_testing import drive_built_in
+from cbrl_ros.experiments.tasks.settings import FIRST_TEST_SEED
+from cbrl_ros.robot.guard import GuardSettings
+from cbrl_ros.robot.profile import load_profile
+from cbrl_ros.sim.attempts import share_reached
+from cbrl_ros.sim.sdf import load_world
+
+TESTS, EPISODES, LAST_EPISODES, GOALS_AN_EPISODE = 10, 5, 20, 10
 ZOO = {
     "Pendulum-v1": {"gamma": 0.98, "buffer_size": 200_000, "learning_starts": 10_000},
     "Reacher-v5": {"learning_starts": 10_000},
 }
 
 
-def test_return(model: TD3, env_id: str, episodes: int) -> float:
+def test_score(model: TD3, env_id: str, episodes: int) -> float:
+    """The mean return, or for the robot the share of goals that it reaches."""
+
+    def act(observation: np.ndarray) -> np.ndarray:
+        return model.predict(observation, deterministic=True)[0]
+
+    if env_id == REACH:
+        setting = load_world("arena"), load_profile("khepera"), GuardSettings()
+        return share_reached(drive_built_in(act, *setting, GOALS_AN_EPISODE * episodes))
     env, total = gymnasium.make(env_id), 0.0
     for episode in range(episodes):
         observation, over = env.reset(seed=FIRST_TEST_SEED + episode)[0], False
         while not over:
-            action = model.predict(observation, deterministic=True)[0]
-            observation, reward, terminated, truncated, _ = env.step(action)
+            observation, reward, terminated, truncated, _ = env.step(act(observation))
             total, over = total + float(reward), terminated or truncated
     return total / episodes
 
@@ -45,7 +60,7 @@ class Tests(BaseCallback):
         if self.num_timesteps % (self.steps // TESTS) == 0:
             self.spent += clocks() - self.since
             episodes = LAST_EPISODES if self.num_timesteps == self.steps else EPISODES
-            score = test_return(self.model, self.env_id, episodes)
+            score = test_score(self.model, self.env_id, episodes)
             self.rows.append([self.num_timesteps, score, *self.spent])
             self.since = clocks()
         return True

@@ -51,10 +51,10 @@ class TaskAgents:
             state = design.start.training.items()
             self.learner.restore({k: v.repeat(len(seeds), 0) if v.ndim else v for k, v in state})
 
-    def set_pace(self, share: float) -> None:
+    def set_pace(self, share: float, critics_only: bool = False) -> None:
         """Learns at this share of the learning rates."""
         update, settings = self.learner.update, self._design.settings
-        update.actor.rate = share * settings.actor_rate
+        update.actor.rate = 0.0 if critics_only else share * settings.actor_rate
         update.critics.rate = share * settings.critic_rate
 
     def start(self, observation: Floats) -> None:

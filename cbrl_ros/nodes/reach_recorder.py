@@ -16,6 +16,6 @@ class ReachRecorderNode(RecorderNode):
         self.record(GOAL_POSE, "geometry_msgs/msg/PoseStamped", RELIABLE)
 
     def settings(self, group: type[Group]) -> Group:
-        """A bag holds a policy only so that the critic's steps can be repeated, and here are none."""
+        """A bag holds a policy only to repeat the critic's steps, and here are none."""
         values = super().settings(group)
         return values.changed(policy="") if group is RobotChoice else values

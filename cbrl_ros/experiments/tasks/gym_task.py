@@ -25,6 +25,8 @@ LEAST_SPREAD = 1 / 8  # of the distance between an observation's bounds
 
 def open_env(env: str | MakeEnv) -> gymnasium.Env:
     """With flat observations. An unsuitable task is refused."""
+    if isinstance(env, str) and (env.count(":") > 1 or env.startswith((":", "."))):
+        raise UserError(f"'{env}' is no task's id; give ENV_ID or MODULE:ENV_ID.")
     try:
         made = gymnasium.make(env, disable_env_checker=True) if isinstance(env, str) else env()
     except (gymnasium.error.Error, ImportError) as error:
@@ -100,7 +102,7 @@ def survey(env: str | MakeEnv) -> Scaling:
         assert isinstance(observations, spaces.Box) and isinstance(actions, spaces.Box)
         actions.seed(FIRST_UNSEEN_SEED)
         steps = [task.step(actions.sample().reshape(1, -1)) for _ in range(SURVEY_STEPS)]
-    seen = np.concatenate([step.final_observation for step in steps])
+    seen = np.concatenate([step.observation for step in steps])
     width = observations.high.astype(float) - observations.low
     spread = np.maximum(seen.std(axis=0), np.where(width < UNBOUNDED, LEAST_SPREAD * width, 0))
     reward = float(np.sqrt(np.mean([step.reward**2 for step in steps])))

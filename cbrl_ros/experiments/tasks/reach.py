@@ -94,9 +94,10 @@ def train_reach(
 
 def describe(summary: dict[str, Any]) -> list[str]:
     shares = over_seeds([run["success"] for run in summary["runs"]], ".1%")
+    chosen = summary["best"]
     return [
         f"Goals reached after {summary['steps']:,} steps: {shares}.",
-        f"{POLICY} (seed {summary['best']['seed']}), on new goals: {describe_score(summary['best'])}",
+        f"{POLICY} (seed {chosen['seed']}), on new goals: {describe_score(chosen)}",
         f"{FLOOR_NAME}: {describe_score(summary['straight'])}",
     ]
 

@@ -54,9 +54,10 @@ def write_training(
     rows = [
         (run.seed, *test)
         for run in runs
-        for test in zip(run.steps, run.scores, run.wall_s, strict=True)
+        for test in zip(run.steps, run.scores, run.wall_s, run.cpu_s, strict=True)
     ]
-    write_csv(folder / "tests.csv", ["seed", "steps", score.replace(" ", "_"), "wall_s"], rows)
+    columns = ["seed", "steps", score.replace(" ", "_"), "wall_s", "cpu_s"]
+    write_csv(folder / "tests.csv", columns, rows)
     named = {f"policy_{run.seed}.npz": run for run in runs if len(runs) > 1}
     for name, run in (named | {POLICY: best(runs)}).items():
         if run.policy:

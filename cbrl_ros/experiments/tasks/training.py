@@ -69,11 +69,8 @@ class Course:
         )
 
     def pace(self, step: int) -> float:
-        """The share of the learning rates: 0 while warming up, and falling in the second half."""
-        steps = self.training.steps
-        if step < min(self.training.warmup_steps, steps // 5):
-            return 0.0
-        falling = min(1.0, LAST_PACE + 2 * (1 - step / steps))
+        """The share of the learning rates, which falls in the second half."""
+        falling = min(1.0, LAST_PACE + 2 * (1 - step / self.training.steps))
         return falling * (GOING_ON_PACE if self.design.start else 1.0)
 
 
@@ -158,8 +155,9 @@ class _Block:
         return [Run(seed, tested, own, wall, cpu, policy) for seed, own, policy in rows]
 
     def _train(self, steps: int) -> int:
-        agents = self._agents
-        agents.set_pace(self._course.pace(self._step))
+        agents, training = self._agents, self._course.training
+        warming_up = self._step < min(training.warmup_steps, training.steps // 5)
+        agents.set_pace(self._course.pace(self._step), critics_only=warming_up)
         for step in range(self._step, self._step + steps):
             self._actions[step] = action = agents.act()
             agents.learn(*self._task.step(action))
