@@ -1,11 +1,13 @@
 """Writes docs/parameters.md from the settings' definitions."""
 
 from cbrl_ros.bags.settings import Recording
+from cbrl_ros.control.anticipation.settings import AnticipationSettings
 from cbrl_ros.control.schedule import Schedule
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.experiments.goal.settings import GoalSettings
 from cbrl_ros.learning.td3.settings import Td3Settings
 from cbrl_ros.nodes import settings
+from cbrl_ros.nodes.anticipation_system import Venue
 from cbrl_ros.nodes.goal_system import GoalRun
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.settings import Settings
@@ -26,6 +28,7 @@ SECTIONS: dict[str, tuple[type[Settings], ...]] = {
     "Runs on a robot": (settings.OpenSchedule, settings.Safety, settings.Deployment),
     "Critic and actor": (LearnerSettings,),
     "Guard": (GuardSettings,),
+    "The anticipation experiments": (AnticipationSettings, Venue),
     "The goal task": (GoalSettings, GoalRun),
     "TD3-CBRL": (Td3Settings,),
     "Wiring, for nodes started by hand": (settings.Wiring,),
