@@ -11,7 +11,7 @@ from cbrl_ros.robot.kinematics import limit_wheels, wheels_from_twist
 from cbrl_ros.robot.profile import Profile
 
 # All in sensor reaches.
-TRUSTED = 0.9  # a longer range may be the noise on 'nothing seen'
+TRUSTED = 0.96  # a longer range may be the noise on 'nothing seen'
 SETTLING = 0.35  # travel over which the side walls correct the pose
 SURPRISE = 0.2  # what is this far from where the end wall should be is something else
 LOOK_AHEAD = 0.4
@@ -35,6 +35,7 @@ class Alley:
         self.found: Flags = np.zeros(count, dtype=bool)
         self._odometry: Floats | None = None
         self._half_width: Floats = np.full(count, np.nan)
+        self._seen_both: Flags = np.zeros(count, dtype=bool)
         ahead, leftward = np.cos(profile.bearings), np.sin(profile.bearings)
         self.front = np.flatnonzero(ahead > ahead.max() - 1e-6)
         self._sides = [leftward.argmax(), leftward.argmin()]
@@ -88,7 +89,11 @@ class Alley:
         usable = (np.abs(yaw) < OBLIQUE)[:, None] & ~at_the_end
         left, right = np.where(usable, echoes.imag, np.nan).T
         both = np.isfinite(left - right)
-        first = both & np.isnan(self._half_width)
+        first = both & ~self._seen_both
+        self._seen_both |= both
+        # Until both walls are seen at once, it keeps the distance that it had from one.
+        unknown = np.isnan(self._half_width)
+        self._half_width[unknown] = np.fmax(left + y, -right - y)[unknown]
         self._half_width[both] = (left - right)[both] / 2
         measured = np.fmax(self._half_width - left, -self._half_width - right)
         y[first] = measured[first]

@@ -14,8 +14,8 @@ def minutes(names: Sequence[str], request: Request) -> float:
     study = Study(request)
     all_sizes = sum(map(stability.cost, stability.SIZES[study.scale]))
     seconds = {
-        "fig3": 0.05 * len(study.seeds),
-        "fig4": 0.3 * len(study.seeds),
+        "fig3": 0.07 * len(study.seeds),
+        "fig4": 0.33 * len(study.seeds),
         "stability": all_sizes * len(study.stability_seeds),
     }
     return sum(seconds[name] for name in names) / 60

@@ -11,7 +11,7 @@ from cbrl_ros.experiments.esn_paper.measures import true_return
 from cbrl_ros.experiments.findings import Plot
 from cbrl_ros.report.page import BLUE, GREY, ORANGE, RED, new_figure
 
-VALUE_LABEL = "Ĵ (penalty distances)"
+VALUE_LABEL = "foreseen penalty Ĵ"
 COLUMNS = ("episode", "time_s", "x_m", "y_m", "yaw", "front_range_m", "penalty", "value", "stopped")
 
 
@@ -78,7 +78,8 @@ def _shades(course: Course) -> ScalarMappable:
 def _mark(axes: Axes, distance: float, label: str) -> None:
     axes.axvline(distance, color=GREY, linestyle=":")
     place = axes.get_xaxis_transform()
-    axes.text(distance, 0.02, label, transform=place, rotation=90, ha="right", color=GREY, size=8)
+    axes.text(distance, 1, f" {label}", transform=place, va="top", color=GREY, size=8)
+    axes.margins(y=0.12)
 
 
 def _rows(course: Course) -> list[tuple[object, ...]]:

@@ -6,7 +6,7 @@ from cbrl_ros.experiments.claims import Claim, bootstrap, share
 from cbrl_ros.experiments.esn_paper.course import Course
 from cbrl_ros.experiments.esn_paper.figures import figure_3
 from cbrl_ros.experiments.esn_paper.measures import Foresight, by_episode, foresight, lead
-from cbrl_ros.experiments.esn_paper.study import Study, draw_quartiles
+from cbrl_ros.experiments.esn_paper.study import RULES, Study, draw_quartiles
 from cbrl_ros.experiments.findings import Findings, Plot
 from cbrl_ros.report.page import new_figure
 
@@ -20,7 +20,7 @@ NOTE = (
 
 
 def findings(study: Study) -> Findings:
-    runs = {rule: study.run(f"Experiment 1, {rule}", rule=rule.lower()) for rule in ("LSTD", "RLS")}
+    runs = {rule: study.run(f"Experiment 1, {rule}", **changes) for rule, changes in RULES.items()}
     claims, rows = [], []
     for rule, courses in runs.items():
         scores = [foresight(course) for course in courses]
@@ -28,14 +28,14 @@ def findings(study: Study) -> Findings:
         leads, _, fits = np.array(scores).T
         claims += [
             Claim(
-                f"With {rule}, six neurons foresee the penalty before the threshold is crossed.",
+                f"{rule}: six neurons foresee the penalty before the threshold is crossed.",
                 f"share of seeds that lead by {LEAD_S} s or more",
                 share(leads >= LEAD_S),
                 above=0.9,
                 form=".2f",
             ),
             Claim(
-                f"With {rule}, the critic estimates the discounted penalty.",
+                f"{rule}: the critic estimates the discounted penalty.",
                 "median R²",
                 bootstrap(np.nan_to_num(fits), np.median),
                 above=GOOD_FIT,
@@ -45,14 +45,16 @@ def findings(study: Study) -> Findings:
     figure = new_figure(9, 3)
     for axes, column, label in zip(figure.subplots(1, 2), (2, 4), ("lead (s)", "R²"), strict=True):
         for rule in runs:
-            values = np.sort([row[column] for row in rows if row[0] == rule])
+            values = np.sort(np.fmax([row[column] for row in rows if row[0] == rule], -np.inf))
             axes.step(values, np.linspace(1, 0, len(values), endpoint=False), label=rule)
         axes.set(xlabel=label, ylabel="share of seeds with at least this")
     axes.set_xlim(-0.5, 1)
     axes.legend()
     plots = [
-        figure_3("fig3a", runs["LSTD"][0], "Experiment 1 with LSTD"),
-        figure_3("fig3b", runs["RLS"][0], "Experiment 1 with RLS"),
+        *(
+            figure_3(name, runs[rule][0], f"Experiment 1 with {rule}")
+            for name, rule in zip(("fig3a", "fig3b"), runs, strict=False)
+        ),
         _growth(runs),
         Plot("fig3d", "All seeds, frozen.", figure, ("rule", "seed", *Foresight._fields), rows),
     ]

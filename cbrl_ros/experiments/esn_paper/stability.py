@@ -5,7 +5,6 @@ In Experiment 1 the critic does not steer, so one recorded drive serves every cr
 
 from collections.abc import Sequence
 from itertools import product
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -16,23 +15,18 @@ from cbrl_ros.control.anticipation.experiments import Predicting
 from cbrl_ros.experiments.claims import Claim, share
 from cbrl_ros.experiments.esn_paper.course import courses, drive
 from cbrl_ros.experiments.esn_paper.measures import r_squared, scored_rows, true_return
-from cbrl_ros.experiments.esn_paper.study import Study, blocks
+from cbrl_ros.experiments.esn_paper.study import RULES, Study, blocks
 from cbrl_ros.experiments.findings import Findings, Plot
 from cbrl_ros.learning.reservoir import Reservoir
 from cbrl_ros.progress import progress_bar
 from cbrl_ros.report.page import new_figure
 from cbrl_ros.sim.drive import DriveSimulator
 
-RULES: dict[str, dict[str, Any]] = {
-    "LSTD": {"rule": "lstd"},
-    "RLS, forgetting 0.99": {"rule": "rls", "forgetting": 0.99},
-    "RLS, forgetting 0.95": {"rule": "rls", "forgetting": 0.95},
-}
 SIZES = {"trial": (6, 16), "default": (6, 16, 32, 64, 128), "paper": (6, 16, 32, 64, 128, 256)}
 RADII = (0.1, 0.3, 0.6, 0.9, 1.2)
 PAPER_SIZE, PAPER_RADIUS, SMALL_RADII = 0, RADII.index(0.6), slice(0, 2)
 UNSTABLE = 10  # times the largest true return
-NOTICEABLE = 0.1  # 'many times' is taken to mean at least this share more runs
+NOTICEABLE = 0.1  # 'many times' is taken to mean at least this share more seeds
 CACHED_NUMBERS = 100_000
 NOTE = (
     f"A run is unstable if |Ĵ| ever passes {UNSTABLE} times the largest true return. Every critic "
@@ -115,8 +109,8 @@ def _claims(rule: str, unstable: np.ndarray) -> list[Claim]:
     return [
         Claim(
             f"{rule}: the critic often loses stability with {cause}.",
-            "share of unstable runs, less that at the paper's settings",
-            share(flags).minus(baseline),
+            "share of seeds unstable at any of these, less that at the paper's settings",
+            share(flags.any(axis=0)).minus(baseline),
             above=NOTICEABLE,
             form=".2f",
         )

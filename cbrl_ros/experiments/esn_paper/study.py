@@ -14,8 +14,13 @@ from cbrl_ros.progress import progress_bar
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.sim.sdf import load_world
 
+RULES: dict[str, dict[str, Any]] = {
+    "LSTD": {"rule": "lstd"},
+    "RLS, forgetting 0.99": {"rule": "rls", "forgetting": 0.99},
+    "RLS, forgetting 0.95": {"rule": "rls", "forgetting": 0.95},
+}
 BLOCK_SEEDS = 100
-STABILITY_SEEDS = 30  # at the default scale
+STABILITY_SEEDS = 40  # at the default scale
 
 
 class Study:

@@ -20,6 +20,7 @@ ACTORS: dict[str, dict[str, Any]] = {
     "the mended actor and RLS": {"rule": "rls"},
 }
 COMPARED_EPISODES = 6
+SHORT_TRAINING = 10  # episodes
 NOTE = (
     "A seed turns properly if, frozen, it turns a right angle with no stop by the guard, from "
     "0.6 m and from 1.0 m, and both turns pass 45° within 0.1 m of the same distance from the "
@@ -43,14 +44,17 @@ def findings(study: Study) -> Findings:
         )
         for actor, scores in turns.items()
     ]
+    full, short = study.settings.episodes, min(SHORT_TRAINING, study.settings.episodes - 1)
+    briefly = study.run(f"Experiment 2, {short} episodes", experiment=2, episodes=short)
     claims += [
         Claim(
-            f"With {MENDED}, it turns before {event}.",
+            f"With {MENDED}, after {episodes} episodes, it turns before {event}.",
             f"share of seeds that turn properly, more than {distance:g} m from the wall",
-            share([getattr(score, field) for score in turns[MENDED]]),
+            share([getattr(score, field) for score in scores]),
             above=0.5,
             form=".2f",
         )
+        for episodes, scores in ((short, list(map(turn, briefly))), (full, turns[MENDED]))
         for event, field, distance in (
             ("the threshold is crossed", "before_threshold", study.profile.penalty_distance),
             ("its IR sensors see the wall", "before_seeing", study.profile.sensor_reach),
