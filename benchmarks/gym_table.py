@@ -76,9 +76,7 @@ def main() -> None:
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     time = "CPU time" if options.cpu_time else "Wall time"
-    print(
-        f"| Task | Learner | Seeds | Steps | Final score | {time} | Reach the bar | Steps | Time |"
-    )
+    print(f"| Task | Learner | Seeds | Steps | Final score | {time} | Bar | Steps | {time} |")
     print("|---" * 9 + "|")
     for name, task in TASKS.items():
         for learner, tag, run, seeds, steps in (

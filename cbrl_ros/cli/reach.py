@@ -46,6 +46,7 @@ def train(training: Settings, agent: Settings, guard: Settings, **arguments: Any
 
     gc.freeze()  # or the collector walks all of torch, in each worker and again at exit
     summary = train_reach(**arguments, **_given(training, agent, guard))
+    _tell_unused(summary)
     folder = Path(summary["folder"])
     click.echo("\n".join(describe(summary)))
     click.echo(f"Policy: {folder / POLICY}\nReport: {folder / REPORT}")
@@ -66,6 +67,7 @@ def evaluate(test: Settings, guard: Settings, out: Path | None, **arguments: Any
     from cbrl_ros.report.reach_page import describe_score
 
     summary = evaluate_reach(**arguments, out=out or "", **_given(test, guard))
+    _tell_unused(summary)
     if arguments["policy"] != "straight":
         click.echo(f"Policy: {describe_score(summary['runs'][0])}")
     click.echo(f"{FLOOR_NAME}: {describe_score(summary['straight'])}")
@@ -94,6 +96,11 @@ def deploy(out: Path | None, **settings: Settings) -> int:
     from cbrl_ros.nodes.runner import run_system
 
     return run_system(robot_reach(out, list(settings.values())))
+
+
+def _tell_unused(summary: dict[str, Any]) -> None:
+    for geometry in summary["left_out_of_world"]:
+        click.echo(f"Left out of the 2D world: {geometry}", err=True)
 
 
 def _given(*groups: Settings) -> dict[str, Any]:

@@ -100,7 +100,7 @@ class Pilot:
             rewards = self._rules.reward(gained, now.ranges, *flags)
             reward = float(rewards[0])
             if learn and self._agents:
-                seen, terminated = self._observe(now), flags.any(axis=0)
+                seen, terminated = self._observe(now), flags[0] | flags[1]
                 self._agents.learn(rewards, seen, terminated, ~terminated & bool(ending), seen)
                 self._agents_have_seen = not ending
                 self.learned_steps += 1

@@ -48,7 +48,7 @@ class TaskAgents:
         )
         self.learner.update.actor.decay = design.settings.actor_decay
         if design.start:
-            state = design.start.training.items()
+            state = _thinned(design.start.training, design.settings.buffer_size).items()
             self.learner.restore({k: v.repeat(len(seeds), 0) if v.ndim else v for k, v in state})
 
     def set_pace(self, share: float, critics_only: bool = False) -> None:
@@ -90,11 +90,9 @@ class TaskAgents:
 
     def brief_state(self) -> dict[str, NDArray]:
         """The learner's state, with only an even sample of its experience."""
-        state, settings = self.learner.state(), self._design.settings
-        stored = state["records"].shape[1]
-        count = min(stored, max(REMEMBERED_STEPS, settings.batch_size))
-        sample = state["records"][:, np.linspace(0, stored - 1, count).astype(int)]
-        return state | {"records": sample, "steps": np.array(count)}
+        return _thinned(
+            self.learner.state(), max(REMEMBERED_STEPS, self._design.settings.batch_size)
+        )
 
     def policies(self, with_training: bool) -> list[TaskPolicy]:
         design, state = self._design, self.brief_state() if with_training else {}
@@ -112,7 +110,16 @@ class TaskAgents:
     def _layer(self, seeds: Sequence[int]) -> Layer:
         design, inputs = self._design, self._scaling.inputs
         if design.start and "recurrent" in (arrays := design.start.actor.arrays()):
-            return Reservoir(*(arrays[k].repeat(len(seeds), 0) for k in ("recurrent", "inputs")))
+            count = len(seeds)
+            return Reservoir(
+                arrays["recurrent"].repeat(count, 0), arrays["inputs"].repeat(count, 0)
+            )
         bound = design.settings.input_weight * (3 / inputs) ** 0.5
         settings = design.settings.model_copy(update={"input_weight": bound})
         return design.layer(settings, seeds, inputs, [settings.g] * len(seeds))
+
+
+def _thinned(state: Mapping[str, NDArray], most: int) -> dict[str, NDArray]:
+    stored = state["records"].shape[1]
+    sample = state["records"][:, np.linspace(0, stored - 1, min(stored, most)).astype(int)]
+    return {**state, "records": sample, "steps": np.array(sample.shape[1])}

@@ -30,6 +30,7 @@ SECTIONS: dict[str, tuple[type[Settings], ...]] = {
     "Guard": (GuardSettings,),
     "The anticipation experiments": (AnticipationSettings, Venue),
     "The goal task": (GoalSettings, GoalRun),
+    "Driving to goals": (settings.Goals,),
     "TD3-CBRL": (Td3Settings,),
     "Wiring, for nodes started by hand": (settings.Wiring,),
 }

@@ -60,7 +60,7 @@ def gym_course(
     with closing(gym_task.open_env(env)) as sample:
         repeatable = not (sample.spec and sample.spec.nondeterministic)
     design = Design({"env": gym_task.name_of(env)}, agent, gym_task.survey(env), layer, network)
-    return Course(design, training, partial(GymTask, env), test, repeatable)
+    return Course(design, training, lambda seeds: closing(GymTask(env, seeds)), test, repeatable)
 
 
 def train_into(

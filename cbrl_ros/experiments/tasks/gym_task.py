@@ -85,7 +85,7 @@ class GymTask:
             answer = env.step(action[row].reshape(self._shape))
             final[row], reward[row], terminated[row], truncated[row], _ = answer
         self._observation = final.copy()
-        for row in (terminated | truncated).nonzero()[0]:
+        for row in np.flatnonzero(terminated | truncated).tolist():
             self._observation[row] = self.envs[row].reset()[0]
         _check_finite(final.sum() + reward.sum() + self._observation.sum())
         return Outcome(reward, self._observation, terminated, truncated & ~terminated, final)

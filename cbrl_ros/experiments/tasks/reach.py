@@ -1,6 +1,7 @@
 """`cbrl reach train`, from Python."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -75,6 +76,7 @@ def train_reach(
         attempts = drive_built_in(chosen.policy, loaded, profile, guard, training.goals)
         summary = {
             "world": loaded.name,
+            "left_out_of_world": list(loaded.unused),
             "robot": profile.name,
             "steps": training.steps,
             "folder": str(folder),
@@ -115,4 +117,4 @@ def _course(
         by_agent = (attempts[first : first + robots] for first in range(0, len(attempts), robots))
         return np.array([share_reached([*chain(*own)]) for own in by_agent])
 
-    return Course(design, training, begin, test, can_go_on=True)
+    return Course(design, training, lambda seeds: nullcontext(begin(seeds)), test, can_go_on=True)

@@ -68,7 +68,7 @@ def evaluate_reach(
     scores = [score_attempts(attempts, profile.period) for attempts in groups.values()]
     summary: dict[str, Any] = {"world": scene.world.name, "robot": profile.name, "sim": test.sim}
     summary |= {"policy": str(policy), "runs": [{"seed": test.seed, **scores[0]}]}
-    summary["straight"] = scores[-1]
+    summary |= {"straight": scores[-1], "left_out_of_world": list(scene.world.unused)}
     if folder:
         summary["folder"] = str(folder)
         page = Page(f"{profile.name} drives to goals in {scene.world.name} ({test.sim})")

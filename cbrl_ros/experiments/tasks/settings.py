@@ -13,7 +13,7 @@ class Training(Settings):
     steps: int = setting(15_000, "Length of training.", low=0, high=100_000_000)
     warmup_steps: int = setting(
         1000,
-        "Steps at first in which chaos explores and only the critics learn; at most a fifth of all.",
+        "First steps, in which chaos explores and only the critics learn; at most a fifth.",
         low=0,
         high=100_000_000,
     )

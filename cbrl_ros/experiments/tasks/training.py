@@ -1,11 +1,12 @@
 """Training agents on any task, in blocks that carry on exactly after a kill."""
 
-import json
 import time
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
+from itertools import chain
 from math import ceil
 from pathlib import Path
 from typing import Any, Protocol
@@ -47,7 +48,7 @@ class Course:
 
     design: Design
     training: Training
-    begin: Callable[[Sequence[int]], Task]
+    begin: Callable[[Sequence[int]], AbstractContextManager[Task]]
     test: Callable[[TaskAgents, int], Floats]
     repeatable: bool = True
     can_go_on: bool = False
@@ -96,13 +97,12 @@ def train(
     """Checkpoints go into `work`, and training carries on from those that are there."""
     workers = 1 if course.design.settings.device == "cuda" else workers or local_cores()
     size = min(max(BLOCK_BYTES // course.agent_bytes, 1), MAX_BLOCK)
-    count = min(len(seeds), workers * ceil(len(seeds) / size / workers))
-    blocks = [list(seeds[first::count]) for first in range(count)]
-    if work:
-        # The checkpoints are by block, so a second start keeps the blocks of the first.
-        if not (plan := work / "blocks.json").exists():
-            write_atomically(plan, json.dumps(blocks).encode())
-        blocks = json.loads(plan.read_text())
+    # A block that has a checkpoint stays together, whatever the number of workers is now.
+    blocks = [np.load(path)["seeds"].tolist() for path in work.glob("*.npz")] if work else []
+    begun = set(chain(*blocks))
+    fresh = [seed for seed in seeds if seed not in begun]
+    count = min(len(fresh), workers * ceil(len(fresh) / size / workers))
+    blocks += [fresh[first::count] for first in range(count)]
     with progress_bar("Training", len(seeds) * course.training.steps or 1) as advance:
         finished = on_this_machine(partial(_train_block, course, work), blocks, workers, advance)
         runs = {run.seed: run for _, block in finished for run in block}
@@ -112,15 +112,18 @@ def train(
 def _train_block(
     course: Course, work: Path | None, seeds: list[int], advance: Advance
 ) -> list[Run]:
-    with one_core():
-        return _Block(course, seeds, work / f"from-{seeds[0]}.npz" if work else None).run(advance)
+    checkpoint = work / f"from-{seeds[0]}.npz" if work else None
+    with one_core(), course.begin(seeds) as task:
+        return _Block(course, task, seeds, checkpoint).run(advance)
 
 
 class _Block:
-    def __init__(self, course: Course, seeds: list[int], checkpoint: Path | None) -> None:
+    def __init__(
+        self, course: Course, task: Task, seeds: list[int], checkpoint: Path | None
+    ) -> None:
         self._course, self._seeds, self._checkpoint = course, seeds, checkpoint
         self._spent, self._since = np.zeros(2), _clocks()
-        self._agents, self._task = TaskAgents(course.design, seeds), course.begin(seeds)
+        self._agents, self._task = TaskAgents(course.design, seeds), task
         bounds = course.design.scaling.lowest_action
         self._actions = np.empty((course.training.steps, len(seeds), bounds.size), bounds.dtype)
         self._step = 0
@@ -168,7 +171,8 @@ class _Block:
         if self._checkpoint is None:
             return
         began, content = time.monotonic(), BytesIO()
-        own = {
+        own: dict[str, Any] = {
+            "seeds": self._seeds,
             "actions": self._actions[: self._step],
             "observation": self._task.observe(),
             "tests": self._tests,
@@ -183,13 +187,11 @@ class _Block:
         self._agents.learner.restore(saved)
         self._step, self._tests = len(saved["actions"]), saved["tests"].tolist()
         self._actions[: self._step] = saved["actions"]
-        if self._course.repeatable and self._step < self._course.training.steps:
-            for action in saved["actions"]:
+        if self._step < self._course.training.steps:
+            for action in saved["actions"] if self._course.repeatable else ():
                 self._task.step(action)
-        if self._step < self._course.training.steps and not np.array_equal(
-            self._task.observe(), saved["observation"]
-        ):
-            self._agents.start(self._task.observe())
+            if not np.array_equal(self._task.observe(), saved["observation"]):
+                self._agents.start(self._task.observe())
         self._spent, self._since = saved["spent"], _clocks()
 
 
