@@ -2,36 +2,35 @@
 
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
-from threading import Event, Thread
+import time
+from contextlib import ExitStack, contextmanager, suppress
 
 import psutil
+from rehearsing import rehearsing
 from ros_tools import PATIENCE_S, open_graph
 
-from cbrl_ros.nodes.rehearsal import RehearsalRobot
 from cbrl_ros.robot.profile import load_profile
-from cbrl_ros.sim.rehearsal_settings import RehearsalSettings
-from cbrl_ros.sim.sdf import load_world
 
 
 class Deployed:
     def __init__(self, graph, robot, command):
         self.graph, self.robot, self.command = graph, robot, command
         self.children = []
+        self._since = 0.0
 
     def process(self, node):
         self.children = psutil.Process(self.command.pid).children() or self.children
         return next(child for child in self.children if node in child.cmdline())
 
     def until_moving(self):
-        self.robot.commands.clear()
+        self._since = time.monotonic()
         self.graph.until(lambda: self._ended() or any(c.wheels.any() for c in self.commands))
         assert not self._ended(), self.command.stdout.read()
         self.process("guard")
 
     def until_still(self, zeros):
         """Until that many zeros have come in a row."""
-        self.robot.commands.clear()
+        self._since = time.monotonic()
         self.graph.until(lambda: self.zeros_at_end() >= zeros)
 
     def zeros_at_end(self):
@@ -40,7 +39,8 @@ class Deployed:
 
     @property
     def commands(self):
-        return list(self.robot.commands.copy())
+        """Those since the last wait began."""
+        return [c for c in self.robot.commands.copy() if c.wall_time >= self._since]
 
     def ending(self):
         """The exit status and the output, once every process has closed it."""
@@ -53,14 +53,10 @@ class Deployed:
 
 @contextmanager
 def deployed(out, *arguments, robot="khepera", world="corridor", command=("deploy",), **link):
-    with open_graph() as graph:
-        options = {"context": graph.options["context"], "namespace": graph.namespace}
-        rehearsal = RehearsalRobot(
-            load_profile(robot), load_world(world), RehearsalSettings(**link), 0, **options
-        )
-        done = Event()
-        thread = Thread(target=rehearsal.run, args=(done.is_set,))
-        thread.start()
+    with ExitStack() as stack:
+        graph = stack.enter_context(open_graph())
+        del graph.options["cli_args"]  # a deployment reads the global /clock
+        rehearsal = stack.enter_context(rehearsing(graph, load_profile(robot), world, **link))
         arguments = ["--robot", robot, "--namespace", graph.namespace, "--out", out, *arguments]
         process = subprocess.Popen(
             [sys.executable, "-m", "cbrl_ros", *command, *map(str, arguments)],
@@ -77,6 +73,3 @@ def deployed(out, *arguments, robot="khepera", world="corridor", command=("deplo
                 with suppress(psutil.NoSuchProcess):
                     child.kill()
             process.wait()
-            done.set()
-            thread.join()
-            rehearsal.destroy_node()

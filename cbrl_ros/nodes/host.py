@@ -1,5 +1,6 @@
 """Runs nodes in this process: python -m cbrl_ros.nodes.host NODE... [--ros-args ...]"""
 
+import gc
 import os
 import signal
 import sys
@@ -62,6 +63,7 @@ def host(names: Sequence[str], signals: int) -> None:
         ending.callback(signal.alarm, TEARDOWN_S)
         for node in reversed(nodes):
             ending.callback(node.close)
+        gc.freeze()  # a full collection of all that was imported would hold up a control step
         Thread(target=end_on_signal, daemon=True).start()
         while not over.done():
             executor.spin_until_future_complete(over, timeout_sec=1.0)
