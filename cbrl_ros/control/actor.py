@@ -12,13 +12,13 @@ from cbrl_ros.learning.exploration import explore
 from cbrl_ros.robot.profile import Profile
 
 CLIMB_STEPS = 4
-CLIMB_RATE = 0.28
+CLIMB_RATE = 0.34
 MAX_URGENCY = 9.5
-SPREAD = np.array([1.25, 0.15])  # of exploration, in speed and turn
-DRIFT_STEPS = 20
-UNEASE_STEPS = 100
-LEAST_UNEASE, MOST_UNEASE = 0.1, 1.0
-ATTENTION = np.array([0.0, 6.0])  # how much urgency stills the resting speed and turn
+SPREAD = np.array([1.0, 0.16])  # of exploration, in speed and turn
+DRIFT_STEPS, FULL_DRIFT = 20, 0.45
+UNEASE_STEPS, FULL_UNEASE = 100, 0.4
+WANDER_AT_EASE = 0.23
+ATTENTION = np.array([0.0, 2.7])  # how much urgency stills the resting speed and turn
 
 
 class Actor:
@@ -57,4 +57,6 @@ class Actor:
     def _restlessness(self, chaos: Floats) -> Floats:
         """Smoothed chaos, larger after an uneasy stretch, so that a cramped lap is left."""
         self._drift += (chaos - self._drift) / DRIFT_STEPS
-        return self._drift * (LEAST_UNEASE + np.minimum(self._unease, MOST_UNEASE))
+        size = np.minimum(WANDER_AT_EASE + self._unease / FULL_UNEASE, 1)
+        restlessness: Floats = size * (self._drift / FULL_DRIFT).clip(-1, 1)
+        return restlessness

@@ -20,7 +20,7 @@ from cbrl_ros.robot.profile import Profile
 SOLVE_STEPS = 20
 POSE_INPUTS = 4
 POSE_SCALE = 0.1
-ACTION_SCALES = (0.35, 1.0)  # speed, turn
+ACTION_SCALES = (0.55, 1.0)  # speed, turn
 DIVERGED = 2000.0  # no run of penalties adds up to a tenth of this
 
 

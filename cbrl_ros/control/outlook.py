@@ -17,7 +17,7 @@ class Outlook:
     value: Floats  # (robots,): discounted penalty foreseen if the last action is kept
     td_error: Floats  # (robots,): of the latest whole transition
     penalty: Floats  # (robots,): of the present ranges, below 0 inside the penalty distance
-    reward: Floats  # (robots,): what the critic learns to foresee; the penalty, with a margin
+    reward: Floats  # (robots,): what the critic learns to foresee; see Scaling.reward
     exploration: Floats  # (robots,): how much to explore, from 0 to 1
     faulty: Floats  # (robots,): 1 where the critic failed in this step and the robot must stop
     gains: Floats  # (robots, GAINS)

@@ -12,10 +12,11 @@ POSE_SPAN = 8.0  # sensor reaches
 STRIDE = 0.12  # sensor reaches covered in a control step at top speed
 AGILITY = 0.315 / 0.088  # sight, from the centre, in wheel separations
 SENSORS_AHEAD = 6
+WORST_PENALTY = 6.4  # with an obstacle against every sensor that faces forward
 SIDE_ATTENTION, REAR_ATTENTION = 0.4, 0.1
-NEARNESS_OFFSET = 0.3
-PENALTY_SPAN = 1.27  # a sensor's penalty is -1 this many (reach - penalty distance) further in
-TURN_COST = 2.8  # of a full turn, in costs of slowing to half speed
+NEARNESS_OFFSET = 0.13
+PENALTY_SPAN = 1.37  # a sensor's penalty is -1 this many (reach - penalty distance) further in
+TURN_COST = 1.4  # of a full turn, in costs of slowing to half speed
 
 
 class Scaling:
@@ -25,12 +26,15 @@ class Scaling:
         self._profile, self._top_speed = profile, profile.driving_speed
         facing = np.cos(profile.bearings)
         self.pace = self._top_speed * profile.period / profile.sensor_reach / STRIDE
-        self._density = max(1, (facing > -0.1).sum()) / SENSORS_AHEAD
+        density = max(1, (facing > -0.1).sum()) / SENSORS_AHEAD
         agility = (profile.sensor_reach + profile.radius) / profile.wheel_separation
         self._turn_share = AGILITY / agility
         # The robot drives forward, so what lies ahead gets most of the reservoir.
         ahead = SIDE_ATTENTION + (1 - SIDE_ATTENTION) * facing
-        self.attention: Floats = np.maximum(ahead, REAR_ATTENTION) / np.sqrt(self._density)
+        self.attention: Floats = np.maximum(ahead, REAR_ATTENTION) / np.sqrt(density)
+        # A wall beside the robot is passed, not met: fearing it makes the robot shy of gaps.
+        in_the_way = np.clip(np.sqrt(2) * facing, 1e-3, 1)
+        self._concern = WORST_PENALTY * in_the_way / in_the_way.sum()
 
     def discount(self, per_stride: float) -> float:
         return float(per_stride**self.pace)
@@ -39,12 +43,14 @@ class Scaling:
         return 1 - ranges / self._profile.sensor_reach
 
     def reward(self, ranges: Floats, actions: Floats, settings: LearnerSettings) -> Floats:
-        """The paper's utility with a wider threshold, less small costs for slowing and turning."""
+        """The paper's utility for the sensors that face forward, with a wider threshold, less
+        small costs for slowing and turning.
+        """
         far = self._profile.sensor_reach
         near = min(self._profile.penalty_distance, 0.9 * far)
         threshold = near + settings.margin * (far - near)
         each = ((ranges - threshold) / (PENALTY_SPAN * (far - near))).clip(-1, 0)
-        utility = each.sum(axis=-1) / self._density
+        utility = (each * self._concern).sum(axis=-1)
         dawdling = settings.dawdling_cost * (1 - actions[:, 0] + TURN_COST * actions[:, 1] ** 2)
         reward: Floats = self.pace * (utility - dawdling)
         return reward

@@ -12,51 +12,51 @@ class LearnerSettings(Settings):
         0.2, "Strength of the reservoir's memory; 0 gives none.", low=0, high=1.5
     )
     connectivity: float = setting(0.2, "Share of neuron pairs that are joined.", low=0.01, high=1)
-    range_gain: float = setting(1.05, "Weight from a front sensor to a neuron.", low=0.01, high=10)
-    action_gain: float = setting(0.3, "Largest weight from an action.", low=0.01, high=10)
-    bias_gain: float = setting(1.13, "Largest bias of a neuron.", low=0, high=10)
+    range_gain: float = setting(0.7, "Weight from a front sensor to a neuron.", low=0.01, high=10)
+    action_gain: float = setting(0.23, "Largest weight from an action.", low=0.01, high=10)
+    bias_gain: float = setting(1.1, "Largest bias of a neuron.", low=0, high=10)
     use_pose: bool = setting(
         False, "Also give the critic the odometry pose, which ties a policy to one place."
     )
     rule: Literal["lstd", "rls"] = setting("lstd", "How the critic's readout is fitted.")
     discount: float = setting(0.65, "γ: how far ahead the critic looks.", low=0, high=0.98)
-    trace_decay: float = setting(0.12, "λ of LSTD(λ).", low=0, high=1)
-    ridge: float = setting(0.01, "Pull of the readout toward zero.", low=1e-6, high=1000)
+    trace_decay: float = setting(0.3, "λ of LSTD(λ).", low=0, high=1)
+    ridge: float = setting(0.007, "Pull of the readout toward zero.", low=1e-6, high=1000)
     memory_time: float = setting(
-        130.0,
+        90.0,
         "How long evidence lasts while exploration is at its height.",
         unit="s",
         low=1,
         high=1e6,
     )
     margin: float = setting(
-        0.6,
+        0.7,
         "Where the critic's penalty begins: 0 is the penalty distance, 1 the sensors' reach.",
         low=0,
         high=1,
     )
     dawdling_cost: float = setting(0.04, "Penalty for slowing and for turning.", low=0, high=1)
-    stop_penalty: float = setting(7.5, "Penalty for a stop by the guard.", low=0, high=100)
+    stop_penalty: float = setting(5.0, "Penalty for a stop by the guard.", low=0, high=100)
     mirror: bool = setting(
         True, "Also learn from the left-right mirror image, if the sensors are symmetric."
     )
     eagerness: float = setting(
-        1.6,
+        1.35,
         "Speed sought where no trouble is foreseen: -1 is still, 0 half and 1 the top. More than "
         "1 holds the top against mild doubts.",
         low=-1,
         high=3,
     )
     speed_gain: float = setting(
-        0.5, "How hard the actor's speed follows the critic.", low=0, high=100
+        0.55, "How hard the actor's speed follows the critic.", low=0, high=100
     )
-    turn_gain: float = setting(2.0, "How hard its steering follows the critic.", low=0, high=100)
-    tolerance: float = setting(1.4, "Foreseen penalty that the actor ignores.", low=0, high=100)
+    turn_gain: float = setting(0.78, "How hard its steering follows the critic.", low=0, high=100)
+    tolerance: float = setting(0.45, "Foreseen penalty that the actor ignores.", low=0, high=100)
     wander: float = setting(
-        0.62,
-        "Chaotic steering that stays when frozen. With none, the robot repeats one lap.",
+        0.19,
+        "Largest chaotic steering that stays when frozen. With none, the robot repeats one lap.",
         low=0,
-        high=10,
+        high=1,
     )
     exploration: Source = setting("chaos", "Where exploration comes from.")
     exploration_gain: float = setting(1.0, "Size of exploration at its height.", low=0, high=5)

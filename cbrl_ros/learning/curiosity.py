@@ -4,7 +4,7 @@ import numpy as np
 
 from cbrl_ros.arrays import Floats
 
-TOLERANCE = 0.05  # of the worst outcome: a smaller disappointment is no surprise
+TOLERANCE = 0.15  # of the worst outcome: a smaller disappointment is no surprise
 TROUBLE_STEPS = 50
 RISE = 0.09
 LEAST = 1e-9
