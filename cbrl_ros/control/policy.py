@@ -1,24 +1,19 @@
-"""Policy files: NumPy .npz archives that hold plain arrays and one JSON header."""
+"""Policy files: what one critic has learned, with its settings and its sensor layout."""
 
-import json
-import zlib
 from dataclasses import dataclass
-from io import BytesIO
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
 from cbrl_ros.arrays import Floats
+from cbrl_ros.control.archive import opened_archive, write_archive
 from cbrl_ros.control.settings import STRUCTURE, LearnerSettings
 from cbrl_ros.errors import UserError
-from cbrl_ros.files import read_limited, write_atomically
 from cbrl_ros.robot.profile import Profile
 
 FORMAT = "cbrl_ros policy"
 VERSION = 1
-MAX_BYTES = 200_000_000
 
 
 @dataclass(frozen=True)
@@ -53,31 +48,14 @@ class Policy:
             "sensor_reach": self.sensor_reach,
             "settings": self.settings.model_dump(),
         }
-        entries: dict[str, Any] = {"header": np.array(json.dumps(header)), **self.arrays}
-        content = BytesIO()
-        np.savez(content, **entries)
-        write_atomically(path, content.getvalue())
+        write_archive(path, header, self.arrays)
 
 
 def load_policy(path: str | Path, profile: Profile | None = None) -> Policy:
     """Refuses a damaged file, and one whose sensors are not those of `profile`."""
     path = Path(path).expanduser()
-    content = BytesIO(read_limited(path, MAX_BYTES))
-    try:
-        policy = _parse(content)
-    except UserError as error:
-        raise UserError(f"{path} cannot be used: {error}") from None
-    except (
-        BadZipFile,
-        zlib.error,
-        ValueError,
-        KeyError,
-        TypeError,
-        EOFError,
-        OSError,
-        RuntimeError,
-    ) as error:
-        raise UserError(f"{path} is damaged or is not a policy file ({error}).") from None
+    with opened_archive(path, FORMAT, VERSION) as (header, arrays):
+        policy = _parse(header, arrays)
     if profile and not _same_sensors(policy, profile):
         raise UserError(
             f"{path} was made for the sensors of '{policy.robot}' ({_layout(policy)}), not those "
@@ -86,19 +64,12 @@ def load_policy(path: str | Path, profile: Profile | None = None) -> Policy:
     return policy
 
 
-def _parse(content: BytesIO) -> Policy:
-    if sum(entry.file_size for entry in ZipFile(content).infolist()) > MAX_BYTES:
-        raise UserError(f"it unpacks to more than the limit of {MAX_BYTES / 1e6:g} MB.")
-    content.seek(0)
-    arrays = dict(np.load(content, allow_pickle=False))
-    header = json.loads(str(arrays.pop("header")))
-    if header["format"] != FORMAT:
-        raise UserError(f"it is a '{header['format']}' file, not a '{FORMAT}'.")
-    if header["version"] > VERSION:
-        raise UserError(f"it has format version {header['version']}; upgrade cbrl_ros to read it.")
+def _parse(header: dict[str, Any], arrays: dict[str, Floats]) -> Policy:
     bearings = tuple(map(float, header["sensor_bearings"]))
     settings = LearnerSettings.checked(header["settings"])
     policy = Policy(header["robot"], bearings, float(header["sensor_reach"]), settings, arrays)
+    if arrays.keys() != _shapes(policy).keys():
+        raise UserError("its list of arrays is damaged.")
     for name, shape in _shapes(policy).items():
         if arrays[name].shape != shape or not np.isfinite(arrays[name]).all():
             raise UserError(f"its array '{name}' is damaged.")
