@@ -25,7 +25,7 @@ class Task(NamedTuple):
 
 
 TASKS = {
-    "Robot in arena": Task(REACH, 0.8, 100_000, 15_000, ".1%"),
+    "Robot in arena": Task(REACH, 0.8, 100_000, 10_000, ".1%"),
     "Pendulum-v1": Task("Pendulum-v1", -250, 15_000, 20_000, ".0f"),
     "MountainCarContinuous-v0": Task("MountainCarContinuous-v0", 90, 15_000, 10_000, ".0f"),
     "Reacher-v5": Task("Reacher-v5", -6, 50_000, 15_000, ".1f"),

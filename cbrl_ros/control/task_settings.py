@@ -61,10 +61,10 @@ class AgentSettings(Td3Settings):
 
 
 class ReachSettings(AgentSettings):
-    g: float = inherited(AgentSettings, "g", 2.2)
+    g: float = inherited(AgentSettings, "g", 2.1)
+    actor_units: int = inherited(AgentSettings, "actor_units", 192)
     input_weight: float = inherited(AgentSettings, "input_weight", 1.0)
-    actor_rate: float = inherited(AgentSettings, "actor_rate", 5e-4)
+    actor_rate: float = inherited(AgentSettings, "actor_rate", 4e-4)
     critic_rate: float = inherited(AgentSettings, "critic_rate", 1e-3)
-    discount: float = inherited(AgentSettings, "discount", 0.97)
     batch_size: int = inherited(AgentSettings, "batch_size", 128)
-    actor_decay: float = inherited(AgentSettings, "actor_decay", 5e-3)
+    actor_decay: float = inherited(AgentSettings, "actor_decay", 2e-3)

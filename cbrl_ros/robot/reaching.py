@@ -18,10 +18,10 @@ NEAR = 1.5  # sensor reaches; a goal this far away has the nearness 1/e
 PATIENCE = 30.0  # an attempt may last as long as a straight drive of this many sensor reaches
 
 ARRIVAL_REWARD = 1.0
-STOP_REWARD = -2.0
+STOP_REWARD = -3.0
 STEP_REWARD = -0.02
-NEAR_REWARD = -0.1
-PROGRESS_REWARD = 1.0  # for each sensor reach
+NEAR_REWARD = -0.5  # at a range of zero
+PROGRESS_REWARD = 0.6  # for each sensor reach
 
 
 class Ending(IntEnum):
@@ -75,7 +75,7 @@ class Reaching:
         """`gained` is how many metres nearer the goal the step has brought the robot."""
         profile = self._profile
         too_near = np.maximum(1 - ranges.min(axis=1) / profile.penalty_distance, 0)
-        on_the_way = PROGRESS_REWARD * gained / profile.sensor_reach + NEAR_REWARD * too_near
+        on_the_way = PROGRESS_REWARD * gained / profile.sensor_reach + NEAR_REWARD * too_near**2
         reward: Floats = on_the_way + STEP_REWARD + ARRIVAL_REWARD * arrived + STOP_REWARD * stopped
         return reward
 
