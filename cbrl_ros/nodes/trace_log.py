@@ -1,6 +1,7 @@
 """Builds a run's `Trace` from the critic's steps. It is kept on disk, so memory stays flat."""
 
 from array import array
+from contextlib import suppress
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,8 @@ class TraceLog:
     """One row for each control period that the learner drove, however uneven the steps were."""
 
     def __init__(self, folder: str) -> None:
-        self._file = TemporaryFile(dir=folder)  # noqa: SIM115 (open for the life of the log)
+        self._file = TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115 (lives as the log does)
+        self._kept = 0
         self._last: tuple[CriticStep, SimState] | None = None
         self.touching = self._stopped = False
         self.rows = self.learning_rows = 0
@@ -38,7 +40,8 @@ class TraceLog:
             y = start.y + (state.y - start.y) * period / periods
             row = [x, y, start.yaw, self.touching, self._stopped]
             row += [signals.penalty, signals.reward, signals.value, signals.exploration]
-            self._file.write(array("f", row))
+            if self._kept == self.rows + period:
+                self._keep(array("f", row).tobytes())
             self._stopped = False
         if periods > 0:
             self.touching = False
@@ -50,6 +53,12 @@ class TraceLog:
         from cbrl_ros.sim.scoring import Trace  # brings SciPy, which would slow the node's start
 
         self._file.seek(0)
-        rows = np.frombuffer(self._file.read(), np.float32).reshape(-1, COLUMNS)
+        rows = np.frombuffer(self._file.read(), np.float32, self._kept * COLUMNS)
+        rows = rows.reshape(-1, COLUMNS)
         touching, stopped, penalty, reward, value, exploration = rows[:, 3:].T
         return Trace(rows[:, :3], touching > 0, stopped > 0, penalty, reward, value, exploration)
+
+    def _keep(self, row: bytes) -> None:
+        """A full disk ends the trace at its last whole row. It does not end the run."""
+        with suppress(OSError):
+            self._kept += self._file.write(row) == len(row)

@@ -29,11 +29,13 @@ def start_learning(graph, out, **parameters):
     return lambda: [CriticStep.unpack(message.data) for message in messages]
 
 
-def test_parameters_are_described_bounded_and_fixed(graph):
+def test_parameters_are_described_bounded_and_but_for_the_policy_fixed(graph):
     from rclpy.parameter import Parameter
 
     critic = add(graph, "critic", learn_minutes=2, neurons=16)
     assert critic.get_parameter("learn_minutes").value == 2.0
+    assert critic.set_parameters([Parameter("policy", value="absent.npz")])[0].successful
+    assert "absent.npz" in graph.call("critic/load").message
     descriptor = critic.describe_parameter("neurons")
     assert descriptor.description and descriptor.integer_range[0].from_value == 2
     assert not critic.set_parameters([Parameter("neurons", value=32)])[0].successful

@@ -1,5 +1,7 @@
 """The parts of the nodes that deal in stamps, and need no ROS."""
 
+import resource
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -83,14 +85,30 @@ def test_a_jump_is_told_from_a_pause_or_a_fast_simulator(simulated, passed, real
     assert watch.jumped(1000.0 + passed, 5.0 + really_passed) == jumped
 
 
+def critic_step(elapsed, learning=1, stopped=0):
+    inputs = Given(0, elapsed, learning, 1, 0, 0, stopped, 0, 0, 0, 0)
+    return CriticStep(inputs, Signals(*[0] * len(Signals._fields)), np.zeros(8))
+
+
 def test_the_trace_has_a_row_for_each_period_driven_however_uneven_the_steps(tmp_path):
     log = TraceLog(str(tmp_path))
     # The second step takes three periods and ends in a stop; in the third the robot is held.
     for elapsed, learning, stopped in [(0, 1, 0), (1, 1, 0), (4, 0, 1), (4, 0, 0), (5, 0, 0)]:
-        inputs = Given(0, elapsed, learning, 1, 0, 0, stopped, 0, 0, 0, 0)
-        step = CriticStep(inputs, Signals(*[0] * len(Signals._fields)), np.zeros(8))
-        log.add(step, SimState(0, elapsed / 4, 0, 0, 0))
+        log.add(critic_step(elapsed, learning, stopped), SimState(0, elapsed / 4, 0, 0, 0))
     trace = log.trace()
     np.testing.assert_allclose(trace.pose[:, 0], np.arange(5) / 4)
     assert trace.stopped.sum() == 1
     assert log.learning_rows == 4
+
+
+def test_a_full_disk_ends_the_trace_but_not_the_count_of_time(tmp_path):
+    log = TraceLog(str(tmp_path))
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+    try:
+        for elapsed in range(10):
+            log.add(critic_step(elapsed), SimState(0, 0, 0, 0, 0))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    log.add(critic_step(10), SimState(0, 0, 0, 0, 0))
+    assert (len(log.trace()), log.rows) == (2, 10)
