@@ -30,6 +30,7 @@ from cbrl_ros.sim.sdf import load_world
 
 PROFILE, WORLD = load_profile("khepera"), load_world("corridor")
 STARTS = 3
+EXPLORING = ("--learn-minutes", 5, "--drive-minutes", 0)
 
 
 def cbrl(*arguments):
@@ -38,8 +39,8 @@ def cbrl(*arguments):
 
 
 def robot_topics_only(run):
-    chosen = [name for names in read_drive(run).choice.names.values() for name in names]
-    with open_bag(run) as bag:
+    chosen = [name for names in read_drive(run / "bag").choice.names.values() for name in names]
+    with open_bag(run / "bag") as bag:
         kept = [Sample(t.name, t.type, ns / 1e9, data) for t, ns, data in bag.messages(bag.topics)]
     return write_mcap(run / "plain.mcap", [sample for sample in kept if sample.topic in chosen])
 
@@ -60,22 +61,11 @@ def main(scratch, count):
     scores = {"Live": [], "From the bag": [], "From its robot topics": [], "From a keyboard": []}
     for seed in range(count):
         run = scratch / str(seed)
-        cbrl(
-            "run",
-            "corridor",
-            "--seed",
-            seed,
-            "--learn-minutes",
-            5,
-            "--drive-minutes",
-            0,
-            "--out",
-            run,
-        )
+        cbrl("run", "corridor", "--seed", seed, *EXPLORING, "--out", run)
         by_hand = write_mcap(run / "by_hand.mcap", corridor_drive(keyboard, 5, seed))
         policies = (
             run / "policy.npz",
-            taught(run, count + seed, run / "whole.npz"),
+            taught(run / "bag", count + seed, run / "whole.npz"),
             taught(robot_topics_only(run), count + seed, run / "plain.npz"),
             taught(by_hand, count + seed, run / "by_hand.npz"),
         )
@@ -89,7 +79,7 @@ def main(scratch, count):
         speed, coverage = (np.mean([r[key] for r in runs]) for key in ("net_speed_mps", "coverage"))
         mishaps = sum(run["guard_stops"] + run["contacts"] for run in runs)
         print(f"| {name} | {well} of {len(runs)} | {speed:.3f} | {coverage:.0%} | {mishaps} |")
-    cbrl("replay", run, "--rate", 0, "--out", scratch / "replay")
+    cbrl("replay", run / "bag", "--rate", 0, "--out", scratch / "replay")
     replay = json.loads((scratch / "replay" / "summary.json").read_text())
     print(f"\nReplay of {replay['replayed']} steps, differences: {replay['largest_differences']}")
 

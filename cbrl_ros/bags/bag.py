@@ -20,7 +20,7 @@ from cbrl_ros.bags.catalogue import Catalogue, Message, Topic
 from cbrl_ros.bags.mcap_file import McapFile
 from cbrl_ros.errors import UserError
 from cbrl_ros.files import read_yaml
-from cbrl_ros.results import BAG
+from cbrl_ros.results import BAG, SETTINGS
 
 METADATA = "metadata.yaml"
 STORAGE_NAME = re.compile(r"(?!\._)(.*?)(?:_(\d+))?\.(?:mcap|db3|sqlite3)(\.zstd?)?", re.IGNORECASE)
@@ -95,7 +95,7 @@ def _storage_files(path: Path, catalogue: Catalogue) -> list[Path]:
     # A file wins over a compressed copy of itself, which a kill may have left unfinished.
     ordered = sorted(filter(None, names), key=lambda name: bool(name[3]), reverse=True)
     parts = {(name[1], int(name[2] or -1)): folder / name[0] for name in ordered}
-    if not parts and (folder / BAG).is_dir():
+    if (folder / BAG).is_dir() and (not parts or (folder / SETTINGS).is_file()):
         return _storage_files(folder / BAG, catalogue)
     listed = _listed_parts(folder, catalogue)
     if not parts:

@@ -84,6 +84,13 @@ def test_the_parts_of_a_split_bag_are_read_in_the_order_of_their_numbers(tmp_pat
     assert (figures(tmp_path), notes(tmp_path)) == (WHOLE, "")
 
 
+def test_a_result_folder_gives_its_own_bag_whatever_else_lies_in_it(tmp_path):
+    write_folder(tmp_path / "bag", DRIVE)
+    write_mcap(tmp_path / "excerpt.mcap", DRIVE[:9])
+    (tmp_path / "settings.yaml").touch()
+    assert figures(tmp_path) == WHOLE
+
+
 def test_a_missing_part_and_a_stray_file_are_named(tmp_path):
     write_mcap(tmp_path / "bag_0.mcap", DRIVE)
     write_mcap(tmp_path / "other.mcap", straight_drive(start=EPOCH + 100))
