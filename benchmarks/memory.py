@@ -1,4 +1,6 @@
-"""Memory of each node of cbrl deploy over a long run: python benchmarks/memory.py [ROBOT_HOURS]
+"""Memory of each node of cbrl deploy over a long run.
+
+python benchmarks/memory.py [ROBOT_HOURS [ROBOT WORLD]]
 
 The robot's clock runs as fast as the nodes can follow. The critic learns throughout.
 """
@@ -15,14 +17,15 @@ sys.path.append(str(Path(__file__).parents[1] / "test"))
 from deployed import deployed
 
 NODES = ("critic", "actor", "guard", "watchdog", "scorer", "recorder")
-MARKS = (0.2, 0.4, 0.6, 0.8, 1.0)
+MARKS = (0.02, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0)
 ARGUMENTS = ("--arm", "--use-sim-time", "--no-disarm-on-clock-jump", "--learn-minutes", 6000)
 
 
-def main(hours=1.0):
+def main(hours=1.0, robot="khepera", world="corridor"):
     print(f"| Robot-hours | {' | '.join(f'{node}, MB' for node in NODES)} |")
     print("|---" * (len(NODES) + 1) + "|")
-    with TemporaryDirectory() as out, deployed(out, *ARGUMENTS, clock_speed=20, loss=0) as run:
+    rehearsal = {"robot": robot, "world": world, "clock_speed": 40, "loss": 0}
+    with TemporaryDirectory() as out, deployed(out, *ARGUMENTS, **rehearsal) as run:
         run.until_moving()
         processes = [run.process(node) for node in NODES]
         for mark in MARKS:
@@ -33,4 +36,4 @@ def main(hours=1.0):
 
 
 if __name__ == "__main__":
-    main(*map(float, sys.argv[1:]))
+    main(*map(float, sys.argv[1:2]), *sys.argv[2:])
