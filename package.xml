@@ -29,7 +29,6 @@
 
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-lz4</exec_depend>
-  <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-rich</exec_depend>

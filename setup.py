@@ -45,7 +45,7 @@ setup(
     install_requires=[
         "click>=8.1",
         "lz4>=4",
-        "matplotlib>=3.6",
+        "matplotlib>=3.7",
         "mcap>=1.6",
         "numpy>=1.26",
         "pillow>=9.1",

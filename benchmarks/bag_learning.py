@@ -35,7 +35,7 @@ EXPLORING = ("--learn-minutes", 5, "--drive-minutes", 0)
 
 def cbrl(*arguments):
     command = [sys.executable, "-m", "cbrl_ros", *map(str, arguments)]
-    subprocess.run(command, check=True, capture_output=True)
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 
 def robot_topics_only(run):

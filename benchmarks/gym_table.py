@@ -32,9 +32,13 @@ TASKS = {
 }
 
 
+def is_finished(stem: Path) -> bool:
+    return (stem / "summary.json").exists() or stem.with_suffix(".json").exists()
+
+
 def our_run(task: Task, seed: int, steps: int, stem: Path) -> np.ndarray:
     """Rows of steps, score, wall time and CPU time."""
-    if not (stem / "summary.json").exists():
+    if not is_finished(stem):
         command = ["reach", "train", "arena"] if task.env_id == REACH else ["gym", task.env_id]
         options = ["--seed", str(seed), "--steps", str(steps), "--out", str(stem)]
         subprocess.run([sys.executable, "-m", "cbrl_ros", *command, *options], stdout=2, check=True)
@@ -43,7 +47,7 @@ def our_run(task: Task, seed: int, steps: int, stem: Path) -> np.ndarray:
 
 def peer_run(task: Task, seed: int, steps: int, stem: Path) -> np.ndarray:
     file = stem.with_suffix(".json")
-    if not file.exists():
+    if not is_finished(stem):
         command = [Path(__file__).with_name("gym_peer.py"), task.env_id, str(seed), str(steps)]
         file.write_bytes(subprocess.check_output([sys.executable, *command]))
     return np.transpose(list(json.loads(file.read_text()).values()))
@@ -73,6 +77,7 @@ def main() -> None:
     parser.add_argument("--peer-seeds", type=int, default=3)
     parser.add_argument("--scale", type=float, default=1.0, help="share of the steps, for a trial")
     parser.add_argument("--cpu-time", action="store_true", help="for a machine that is shared")
+    parser.add_argument("--finished", action="store_true", help="only table the runs in --folder")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     time = "CPU time" if options.cpu_time else "Wall time"
@@ -85,7 +90,10 @@ def main() -> None:
         ):
             steps = 10 * round(steps * options.scale / 10)
             stem = f"{tag}-{task.env_id.rpartition('/')[2]}-{steps}"
-            runs = [run(task, s, steps, options.folder / f"{stem}-{s}") for s in range(seeds)]
+            stems = {seed: options.folder / f"{stem}-{seed}" for seed in range(seeds)}
+            chosen = [s for s in stems if is_finished(stems[s]) or not options.finished]
+            if not (runs := [run(task, seed, steps, stems[seed]) for seed in chosen]):
+                continue
             row = [name, learner, *cells(task, runs, 3 if options.cpu_time else 2)]
             print(f"| {' | '.join(row)} |", flush=True)
 

@@ -24,7 +24,7 @@ ARGUMENTS = ("--arm", "--use-sim-time", "--no-disarm-on-clock-jump", "--learn-mi
 def main(hours=1.0, robot="khepera", world="corridor"):
     print(f"| Robot-hours | {' | '.join(f'{node}, MB' for node in NODES)} |")
     print("|---" * (len(NODES) + 1) + "|")
-    rehearsal = {"robot": robot, "world": world, "clock_speed": 40, "loss": 0}
+    rehearsal = {"robot": robot, "world": world, "clock_speed": 25, "loss": 0}
     with TemporaryDirectory() as out, deployed(out, *ARGUMENTS, **rehearsal) as run:
         run.until_moving()
         processes = [run.process(node) for node in NODES]

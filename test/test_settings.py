@@ -38,7 +38,7 @@ def test_settings_as_people_save_them_equal_the_clean_ones(tmp_path, content):
     ("content", "cause"),
     [
         (b"nuerons: 3", "did you mean 'neurons'"),
-        (b"discount: 1.5", "allowed: 0 to 0.995"),
+        (b"discount: 1.5", "allowed: 0 to 0.98"),
         (b"ridge: .nan", "ridge is nan"),
         (b"ridge: 0,1", "ridge is '0,1'"),
         (b"neurons: true", "neurons is True"),

@@ -37,7 +37,7 @@ jobs:
           rosdep install --from-paths src --ignore-src --yes
           python3 -m venv --system-site-packages .venv
           source .venv/bin/activate
-          pip install "numpy<2" "mcap>=1.6" "pydantic>=2.7" "rosbags>=0.11" threadpoolctl
+          pip install "numpy<2" "matplotlib>=3.7" "mcap>=1.6" "pydantic>=2.7" "rosbags>=0.11" "threadpoolctl>=3.1"
           python -m colcon build
       - name: Learn the corridor in Gazebo
         run: |

@@ -1,5 +1,6 @@
 """The settings of recording, and of reading a bag."""
 
+from cbrl_ros.seeds import seed_setting
 from cbrl_ros.settings import Settings, setting
 
 
@@ -34,7 +35,7 @@ class Nearness(Settings):
 
 
 class Start(Settings):
-    seed: int = setting(0, "Seed of a new critic's reservoir.", low=0, high=2**31 - 1)
+    seed: int = seed_setting("Seed of a new critic's reservoir.")
 
 
 class Playback(Settings):

@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from cbrl_ros.errors import UserError
+from cbrl_ros.seeds import MAX_SEED
 from cbrl_ros.settings import Definition, Settings, read_settings_file, split_settings
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 MAX_SEEDS = 10_000
-MAX_SEED = 2**31 - 1
+PLAIN_OPTIONS = {"robot": "robot", "policy": "policy", "seed": "seeds", "seeds": "seeds"}
 
 out_option = click.option(
     "--out",
@@ -63,7 +65,9 @@ def settings_options(**groups: type[Settings]) -> Decorator:
         @wraps(function)
         def with_settings(settings: Path | None, **arguments: Any) -> Any:
             given = {d.name: v for d in definitions if (v := arguments.pop(d.name)) is not None}
-            values = (read_settings_file(settings) if settings else {}) | given
+            from_file = read_settings_file(settings) if settings else {}
+            arguments |= _take_plain_options(from_file, arguments)
+            values = from_file | given
             instances = split_settings(values, groups.values(), "" if given else settings or "")
             return function(**arguments, **dict(zip(groups, instances, strict=True)))
 
@@ -77,6 +81,17 @@ def settings_options(**groups: type[Settings]) -> Decorator:
         )(with_settings)
 
     return decorate
+
+
+def _take_plain_options(from_file: dict[str, Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    """These are settings of cbrl run and plain options elsewhere, yet one file serves all."""
+    context, taken = click.get_current_context(), {}
+    for name, option in PLAIN_OPTIONS.items():
+        if name in from_file and option in arguments:
+            text = str(from_file.pop(name))
+            if context.get_parameter_source(option) is ParameterSource.DEFAULT:
+                taken[option] = parse_seeds(text) if option == "seeds" else text
+    return taken
 
 
 def _option(definition: Definition) -> Decorator:

@@ -4,7 +4,8 @@ from shlex import quote
 
 import click
 
-from cbrl_ros.cli.options import MAX_SEED, robot_option, settings_options
+from cbrl_ros.cli.options import robot_option, settings_options
+from cbrl_ros.seeds import MAX_SEED
 from cbrl_ros.sim.rehearsal_settings import RehearsalSettings
 
 

@@ -31,8 +31,8 @@ class Policy:
         return cls(profile.name, profile.sensor_bearings, profile.sensor_reach, settings, arrays)
 
     def settings_with(self, given: LearnerSettings) -> LearnerSettings:
-        """The policy's own settings, with those that the user moved from their defaults."""
-        changes = given.model_dump(exclude_defaults=True)
+        """The policy's own settings, with those that the user gave."""
+        changes = given.model_dump(exclude_unset=True)
         for name in STRUCTURE:
             own = getattr(self.settings, name)
             if changes.get(name, own) != own:

@@ -3,7 +3,7 @@
 import multiprocessing
 import os
 import signal
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor, wait
 from ctypes import c_bool, c_int64
 from dataclasses import dataclass, field
@@ -18,11 +18,13 @@ from cbrl_ros.control.schedule import Schedule
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.errors import UserError
 from cbrl_ros.experiments.driving import Fleet
+from cbrl_ros.experiments.workers import local_cores
 from cbrl_ros.progress import progress_bar
 from cbrl_ros.report.run_page import write_run_results
 from cbrl_ros.results import POLICY, claim_folder, write_settings
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.robot.profile import Profile
+from cbrl_ros.seeds import checked_seeds
 from cbrl_ros.sim.faults import Faults, FaultySimulator
 from cbrl_ros.sim.scoring import Trace
 from cbrl_ros.sim.world import World
@@ -55,11 +57,12 @@ class Job:
         return Fleet(simulator, seeds, self.learner, self.guard, self.policy)
 
 
-def train(job: Job, seeds: Sequence[int], out: str | Path | None = None) -> dict[str, Any]:
+def train(job: Job, seeds: Iterable[int], out: str | Path | None = None) -> dict[str, Any]:
     """Runs the job for each seed, writes a result folder, and gives its summary.
 
     After Ctrl-C, what was learned so far is kept, and the summary says `interrupted`.
     """
+    seeds = checked_seeds(seeds)
     if job.steps * len(seeds) > MAX_STEPS:
         raise UserError(
             f"That is {job.steps * len(seeds):,} control steps, and the limit is {MAX_STEPS:,}; "
@@ -82,9 +85,8 @@ def train(job: Job, seeds: Sequence[int], out: str | Path | None = None) -> dict
 
 def simulate(job: Job, seeds: Sequence[int], policy_folder: Path | None = None) -> dict[int, Trace]:
     """Each seed's trace, which is the same whichever seeds run beside it."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     largest = np.clip(BLOCK_WEIGHTS // job.learner.neurons**2, 1, BLOCK_SEEDS)
-    workers = min(cores or 1, len(seeds))
+    workers = min(local_cores(), len(seeds))
     count = min(len(seeds), workers * int(np.ceil(len(seeds) / (workers * largest))))
     blocks = [block.tolist() for block in np.array_split(np.array(seeds), count)]
     # Forked workers start at once, and a user's script needs no __main__ guard.

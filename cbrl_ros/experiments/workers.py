@@ -24,7 +24,7 @@ LOST = f"A worker died {ATTEMPTS} times on the same block; check that there is m
 
 
 def local_cores() -> int:
-    return len(os.sched_getaffinity(0))
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def on_this_machine(

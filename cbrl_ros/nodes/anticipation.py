@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from std_msgs.msg import Float64
+from std_srvs.srv import Trigger
 
 from cbrl_ros.control import topics
 from cbrl_ros.control.anticipation.episodes import Moment
@@ -51,6 +52,7 @@ class AnticipationNode(SensingNode):
             name: self.create_publisher(Float64, topics.SIGNAL_TOPICS[name], 10)
             for name in ("value", "penalty")
         }
+        self._disarm: Any = self.create_client(Trigger, "guard/disarm")
         self.on_record(topics.EXECUTED, self._on_executed, LOOP_QOS)
         if self.lockstep:
             self.on_record(topics.SIM_STATE, self._on_state, HISTORY_QOS)
@@ -65,6 +67,7 @@ class AnticipationNode(SensingNode):
             self._step()
         self._publish_wanted(Wanted(stamp, *self._wheels))
         if self.experiment.finished:
+            self._disarm.call_async(Trigger.Request())
             self.finish()
 
     def close(self) -> None:

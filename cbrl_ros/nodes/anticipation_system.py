@@ -22,6 +22,7 @@ from cbrl_ros.nodes.systems import robot_system, simulated_system
 from cbrl_ros.nodes.table import Process, System
 from cbrl_ros.results import write_settings
 from cbrl_ros.robot.guard import GuardSettings
+from cbrl_ros.seeds import seed_setting
 from cbrl_ros.settings import Settings, setting
 from cbrl_ros.sim.sdf import load_world
 
@@ -35,7 +36,7 @@ class Venue(Settings):
         "", "A shipped robot, or a profile file; in a simulator, khepera if empty."
     )
     world: str = setting("dead_end", "A simulated world whose start faces the end of an alley.")
-    seed: int = setting(0, "Seed of the reservoir and the simulator.", low=0, high=2**31 - 1)
+    seed: int = seed_setting("Seed of the reservoir and the simulator.")
     namespace: str = setting(
         "", "Namespace of all nodes and topics. A simulated run takes a new one by default."
     )

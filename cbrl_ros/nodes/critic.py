@@ -26,7 +26,7 @@ class CriticNode(SensingNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("critic", Schedule, LearnerSettings, Saving, **options)
         schedule, wiring = self.settings(Schedule), self.settings(Wiring)
-        self._use_policy(self.settings(RobotChoice).policy)
+        self._use_policy(self.settings(RobotChoice).policy, self.settings(LearnerSettings))
         self._keeper = PolicyKeeper(wiring.out, self.get_logger())
         self._learning_steps = self.profile.steps_in(schedule.learn_minutes)
         self._last_step = self._learning_steps + self.profile.steps_in(schedule.drive_minutes)
@@ -132,9 +132,9 @@ class CriticNode(SensingNode):
         self._step(step.given, step.ranges)
         self._unsaved = False
 
-    def _use_policy(self, policy: str) -> None:
+    def _use_policy(self, policy: str, learner: LearnerSettings) -> None:
         seeds = [self.settings(RobotChoice).seed]
-        self.critic = make_critic(policy, self.profile, self.settings(LearnerSettings), seeds)
+        self.critic = make_critic(policy, self.profile, learner, seeds)
 
     def _save_progress(self) -> None:
         if self._unsaved or self._keeper.failing:
@@ -147,7 +147,9 @@ class CriticNode(SensingNode):
     def _load(self) -> str:
         policy = self.get_parameter("policy").value
         policy = policy if is_file(policy) else str(self._keeper.path)
-        self._use_policy(policy)
+        # A system gives its nodes every setting, so only those off their defaults were chosen.
+        chosen = self.settings(LearnerSettings).model_dump(exclude_defaults=True)
+        self._use_policy(policy, LearnerSettings.checked(chosen))
         self._unsaved = False
         return f"Loaded {policy}."
 

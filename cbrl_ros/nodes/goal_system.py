@@ -11,10 +11,11 @@ from cbrl_ros.errors import UserError
 from cbrl_ros.experiments.goal.settings import GoalSettings, check_size, with_preset
 from cbrl_ros.learning.td3.settings import Td3Settings
 from cbrl_ros.nodes.isolation import isolated, own_namespace
-from cbrl_ros.nodes.settings import Hosting
+from cbrl_ros.nodes.settings import Hosting, Isolation
 from cbrl_ros.nodes.systems import viewers
 from cbrl_ros.nodes.table import Process, System
 from cbrl_ros.results import claim_folder, write_settings
+from cbrl_ros.seeds import seed_setting
 from cbrl_ros.settings import Settings, setting
 
 STATE_TOPIC = "goal_sim/state"  # exchange.State
@@ -25,7 +26,7 @@ RATE_TO_WATCH = 100.0
 
 
 class GoalRun(Settings):
-    seed: int = setting(0, "Seed of the agent and of its starts.", low=0, high=2**31 - 1)
+    seed: int = seed_setting("Seed of the agent and of its starts.")
     rate: float = setting(
         0.0,
         f"Steps a second, at most; 0 is as fast as possible, or {RATE_TO_WATCH:g} with RViz.",
@@ -34,11 +35,8 @@ class GoalRun(Settings):
     )
 
 
-class GoalHosting(Hosting):
-    localhost_only: bool = setting(True, "Keep the run's topics off the network.")
-    separate_processes: bool = setting(
-        False, "Give each node a process of its own, as ros2 launch does; this is slower."
-    )
+class GoalHosting(Isolation, Hosting):
+    pass
 
 
 class GoalFolder(Settings):

@@ -10,14 +10,13 @@ from pydantic import model_validator
 from cbrl_ros.control.schedule import MAX_MINUTES, Schedule
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.robot.guard import GuardSettings
+from cbrl_ros.seeds import seed_setting
 from cbrl_ros.settings import Settings, setting
 
 
 class RobotChoice(Settings):
     robot: str = setting("khepera", "A shipped robot, or a profile file.")
-    seed: int = setting(
-        0, "Seed of the reservoir, the chaos and the simulator.", low=0, high=2**31 - 1
-    )
+    seed: int = seed_setting("Seed of the reservoir, the chaos and the simulator.")
     policy: str = setting(
         "",
         "A policy file, 'braitenberg' or 'untrained' to start from. It then only drives, unless "
@@ -98,13 +97,16 @@ class Hosting(Settings):
     rviz: bool = setting(False, "Show the run in RViz.")
 
 
-class Simulation(Settings):
-    sim: Literal["auto", "builtin", "gazebo"] = setting(
-        "builtin", "The simulator; auto is Gazebo where that is installed."
-    )
+class Isolation(Settings):
     localhost_only: bool = setting(True, "Keep the run's topics off the network.")
     separate_processes: bool = setting(
         False, "Give each node a process of its own, as ros2 launch does; this is slower."
+    )
+
+
+class Simulation(Isolation):
+    sim: Literal["auto", "builtin", "gazebo"] = setting(
+        "builtin", "The simulator; auto is Gazebo where that is installed."
     )
 
 

@@ -82,7 +82,7 @@ def simulated_system(world: str, out: str | Path | None, settings: Iterable[Sett
         "wait_for": ",".join(listeners),
         "real_time_factor": run[Pace].real_time_factor or float(hosting.rviz),
     }
-    skipped = "".join(f"\nLeft out of the world: {part}" for part in loaded.unused)
+    skipped = "".join(f"\nLeft out of the 2D world: {part}" for part in loaded.unused)
     announcement = f"{run.profile.name} in {loaded.name} ({simulator}), topics under /{namespace}"
     if simulation.sim == "auto" and not gazebo:
         announcement = f"{FALLBACK}\n{announcement}"

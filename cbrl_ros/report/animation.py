@@ -8,6 +8,7 @@ import numpy as np
 from cbrl_ros.arrays import Floats
 from cbrl_ros.report.page import BLUE, ORANGE, RED
 from cbrl_ros.robot.profile import Profile
+from cbrl_ros.sim.outlines import Surroundings
 from cbrl_ros.sim.scoring import Trace
 from cbrl_ros.sim.world import World
 
@@ -82,8 +83,9 @@ def _moving_robot(clip: Trace, world: World | None, profile: Profile) -> str:
 
 
 def _rays(frames: Trace, world: World, profile: Profile, timing: str) -> str:
-    lengths = world.cast(frames.pose[:, :2], frames.pose[:, 2:] + profile.bearings)
-    lengths = np.minimum(lengths, profile.radius + profile.sensor_reach)
+    points, sight = frames.pose[:, :2], profile.radius + profile.sensor_reach
+    near = Surroundings(world.outlines, sight).of(points)
+    lengths = np.minimum(near.cast(points, frames.pose[:, 2:] + profile.bearings), sight)
     return "".join(
         f'<line transform="rotate({bearing:g})" stroke="{RED}" opacity=".5" '
         f'stroke-width="{profile.radius / 12:.4f}">'

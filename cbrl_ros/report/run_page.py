@@ -10,7 +10,7 @@ from cbrl_ros.report.page import Page
 from cbrl_ros.report.run_figures import learning_figure, paths_figure, prediction_figure
 from cbrl_ros.results import REPORT, write_summary
 from cbrl_ros.robot.profile import Profile
-from cbrl_ros.sim.floor import Floor
+from cbrl_ros.sim.floor import floor_of
 from cbrl_ros.sim.scoring import (
     GOOD_AREA_M2,
     GOOD_COVERAGE,
@@ -42,7 +42,7 @@ def write_run_results(
     facts: Mapping[str, Any],
 ) -> dict[str, Any]:
     """`traces` are by seed; `facts`, such as the simulator's name, are added to the summary."""
-    floor = Floor(world, profile.radius) if world else None
+    floor = floor_of(world, profile.radius) if world else None
     runs = [score_run(s, t, learning_steps, profile.period, floor) for s, t in traces.items()]
     summary = {"world": world and world.name, "robot": profile.name, **facts, "runs": runs}
     write_summary(folder, summary)

@@ -8,16 +8,19 @@ from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.noise import normal_stream
 from cbrl_ros.robot.kinematics import advance_pose, limit_wheels
 from cbrl_ros.robot.profile import Profile
-from cbrl_ros.sim.floor import Floor
+from cbrl_ros.sim.floor import floor_of
+from cbrl_ros.sim.outlines import Surroundings
 from cbrl_ros.sim.world import World
 
 RAY_SPACING_DEGREES = 5.0
+LARGEST_NOISE = 10  # deviations
 
 
 class DriveSimulator:
     def __init__(self, world: World, profile: Profile, seeds: Sequence[int]) -> None:
-        self.world, self.profile = world, profile
-        self.floor = Floor(world, profile.radius)
+        self.profile = profile
+        self.world = world
+        self.floor = floor_of(world, profile.radius)
         self.pose: Floats = np.stack([self.floor.start_pose(seed) for seed in seeds])
         # Odometry starts at zero and believes the commands, as a robot's own does.
         self.odometry: Floats = np.zeros_like(self.pose)
@@ -30,9 +33,21 @@ class DriveSimulator:
         fan = np.radians(np.linspace(-half_width, half_width, rays))
         self._ray_bearings = (profile.bearings[:, None] + fan).ravel()
 
+    @property
+    def world(self) -> World:
+        """Set it to move obstacles during a run; `floor` stays as it was."""
+        return self._world
+
+    @world.setter
+    def world(self, world: World) -> None:
+        profile = self.profile
+        sight = profile.radius + profile.sensor_reach + LARGEST_NOISE * profile.range_noise
+        self._world, self._surroundings = world, Surroundings(world.outlines, sight)
+
     def true_ranges(self) -> Floats:
-        """(seeds, sensors), from the rim, with no noise and no limit of reach."""
-        rays = self.world.cast(self.pose[:, :2], self.pose[:, 2:] + self._ray_bearings)
+        """(seeds, sensors), from the rim, with no noise. Past the reach, some are too long."""
+        points = self.pose[:, :2]
+        rays = self._surroundings.of(points).cast(points, self.pose[:, 2:] + self._ray_bearings)
         nearest: Floats = rays.reshape(len(rays), self.profile.sensor_count, -1).min(axis=2)
         return nearest - self.profile.radius
 
@@ -55,7 +70,8 @@ class DriveSimulator:
         parts = max(1, int(np.ceil(profile.max_wheel_speed * duration / profile.radius)))
         for _ in range(parts):
             moved = advance_pose(self.pose, slipping, profile.wheel_separation, duration / parts)
-            blocked = self.world.clearance(moved[:, :2]) < profile.radius
+            points = moved[:, :2]
+            blocked = self._surroundings.of(points).clearance(points) < profile.radius
             moved[blocked, :2] = self.pose[blocked, :2]
             self.pose = moved
             self.touching |= blocked

@@ -1,5 +1,7 @@
 """The part of a world that a robot can reach: where it may start, and what it can cover."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import ndimage
 
@@ -110,3 +112,9 @@ class Floor:
         )
         free_area = (deep & (self._clearance > 0)).sum() * self._spacing**2
         return bool(free_area > 0.25 * np.prod(self._world.bounds[1] - self._world.bounds[0]))
+
+
+@lru_cache(maxsize=4)
+def floor_of(world: World, body_radius: float) -> Floor:
+    """Measured once for all the simulators and the report of one job."""
+    return Floor(world, body_radius)

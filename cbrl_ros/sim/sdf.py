@@ -56,10 +56,6 @@ def load_scene(name: str | Path) -> Scene:
     return read_scene(find_file(name, "world", "worlds", ".sdf"))
 
 
-def read_world(path: Path) -> World:
-    return read_scene(path).world
-
-
 def read_scene(path: Path) -> Scene:
     document = read_document(path)
     [root] = document.findall("world")

@@ -42,6 +42,9 @@ def test_a_given_setting_wins_unless_the_reservoir_was_made_from_it(saved):
     path, _ = saved
     settings = make_critic(str(path), KHEPERA, LearnerSettings(wander=0), [0]).settings
     assert (settings.wander, settings.turn_gain) == (0, 3.0)
+    usual = LearnerSettings().turn_gain
+    critic = make_critic(str(path), KHEPERA, LearnerSettings(turn_gain=usual), [0])
+    assert critic.settings.turn_gain == usual
     with pytest.raises(UserError, match="made with neurons 12"):
         make_critic(str(path), KHEPERA, LearnerSettings(neurons=50), [0])
 

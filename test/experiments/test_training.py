@@ -85,6 +85,16 @@ def test_saved_settings_repeat_the_run(cbrl, tmp_path):
     assert {p.name for p in first.glob("*.npz")} == {"policy.npz", "policy_1.npz", "policy_2.npz"}
 
 
+def test_a_settings_file_may_name_the_robot_and_the_seed_and_options_win(cbrl, tmp_path):
+    file = tmp_path / "settings.yaml"
+    file.write_text("robot: thymio\nseed: 4\nlearn_minutes: 0\ndrive_minutes: 0.002\n")
+    for seed, options in ((4, []), (7, ["--seeds", 7])):
+        out = tmp_path / str(seed)
+        assert cbrl("train", "corridor", "--settings", file, *options, "--out", out)[0] == 0
+        assert json.loads((out / "summary.json").read_text())["robot"] == "thymio"
+        assert [run["seed"] for run in runs_in(out)] == [seed]
+
+
 def test_the_page_is_whole_offline_and_keeps_a_name_as_text(tmp_path):
     profile = KHEPERA.changed(name="<script>$x$")
     train(Job(CORRIDOR, profile, BRIEF), [0], tmp_path)

@@ -9,6 +9,7 @@ from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.sim.drive import DriveSimulator
 from cbrl_ros.sim.faults import Faults, FaultySimulator
 from cbrl_ros.sim.floor import Floor
+from cbrl_ros.sim.outlines import Surroundings
 from cbrl_ros.sim.scoring import contact_starts, net_speeds
 from cbrl_ros.sim.sdf import load_world
 from cbrl_ros.sim.world import World, rectangle
@@ -48,6 +49,20 @@ def test_a_ray_ends_on_the_outline_of_a_cylinder(bearing, aside):
     end = length * np.array([np.cos(angle), np.sin(angle)])
     assert length < 1
     assert np.linalg.norm(end - centre) == pytest.approx(0.3)
+
+
+@given(st.integers(0, 1000))
+def test_the_surroundings_of_wandering_points_answer_as_the_whole_world_does(seed):
+    random, sight = np.random.default_rng(seed), 0.4
+    boxes = random.uniform([-4, -4, 0.05, 0.05, 0], [4, 4, 3, 0.2, 3], (30, 5))
+    circles = random.uniform([-4, -4, 0.05], [4, 4, 1], (seed % 20, 3))
+    world = World("clutter", tuple(rectangle(*box) for box in boxes), circles)
+    surroundings = Surroundings(world.outlines, sight)
+    for points in random.uniform(-3, 3, (2, 2)) + random.normal(0, 0.15, (30, 2, 2)).cumsum(axis=0):
+        near, rays = surroundings.of(points), random.uniform(-np.pi, np.pi, (2, 16))
+        assert near.edges.shape[2] < world.edges.shape[1]
+        ours, whole = (np.c_[w.cast(points, rays), w.clearance(points)] for w in (near, world))
+        assert np.array_equal(np.minimum(ours, sight), np.minimum(whole, sight))
 
 
 def test_a_thin_wall_stops_a_fast_robot_while_its_odometry_counts_on():

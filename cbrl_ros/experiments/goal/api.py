@@ -15,6 +15,7 @@ from cbrl_ros.experiments.goal.sweep import sweep
 from cbrl_ros.experiments.resuming import resumable_folder
 from cbrl_ros.learning.td3.layers import standard_layer
 from cbrl_ros.learning.td3.networks import Network
+from cbrl_ros.seeds import checked_seeds
 from cbrl_ros.settings import split_settings
 
 MAX_TESTS_IN_ALL = 2_000_000
@@ -47,9 +48,7 @@ def train_goal(
 def plan(task: GoalSettings, swept: SweptSettings, seeds: Iterable[int]) -> Job:
     learner, radii = swept.split()
     task, learner = with_preset(task, learner)
-    seeds = list(dict.fromkeys(map(int, seeds)))
-    if not seeds or min(seeds) < 0:
-        raise UserError("Give at least one seed, and none below 0.")
+    seeds = checked_seeds(seeds)
     if len(radii) > 1 and learner.actor != "reservoir":
         raise UserError(f"g does nothing when actor is {learner.actor}; leave out the one.")
     if len(seeds) * max(len(radii), 1) * len(task.tests) > MAX_TESTS_IN_ALL:

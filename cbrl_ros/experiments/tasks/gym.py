@@ -12,13 +12,14 @@ from cbrl_ros.control.task_settings import AgentSettings
 from cbrl_ros.experiments.resuming import resumable_folder
 from cbrl_ros.experiments.tasks import gym_task
 from cbrl_ros.experiments.tasks.gym_task import GymTask, MakeEnv
-from cbrl_ros.experiments.tasks.results import checked_seeds, identity, over_seeds, write_training
+from cbrl_ros.experiments.tasks.results import identity, over_seeds, write_training
 from cbrl_ros.experiments.tasks.settings import GymTraining
 from cbrl_ros.experiments.tasks.training import Course, Run, train
 from cbrl_ros.learning.td3.layers import standard_layer
 from cbrl_ros.learning.td3.networks import Network
 from cbrl_ros.report.page import Page
 from cbrl_ros.results import REPORT, write_summary
+from cbrl_ros.seeds import checked_seeds
 from cbrl_ros.settings import split_settings
 
 

@@ -22,13 +22,7 @@ from cbrl_ros.experiments.tasks.reach_testing import (
     drive_built_in,
     goals_by_robot,
 )
-from cbrl_ros.experiments.tasks.results import (
-    best,
-    checked_seeds,
-    identity,
-    over_seeds,
-    write_training,
-)
+from cbrl_ros.experiments.tasks.results import best, identity, over_seeds, write_training
 from cbrl_ros.experiments.tasks.settings import FIRST_TEST_SEED, ReachTraining
 from cbrl_ros.experiments.tasks.training import Course, train
 from cbrl_ros.report.page import Page
@@ -37,6 +31,7 @@ from cbrl_ros.results import POLICY, REPORT, write_summary
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.robot.profile import Profile, load_profile
 from cbrl_ros.robot.reaching import head_straight
+from cbrl_ros.seeds import checked_seeds
 from cbrl_ros.settings import split_settings
 from cbrl_ros.sim.attempts import attempt_goals, score_attempts, share_reached
 from cbrl_ros.sim.sdf import load_world

@@ -1,14 +1,12 @@
 """What `cbrl gym` and `cbrl reach train` both leave in the result folder."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from uuid import uuid4
 
 import numpy as np
 
-from cbrl_ros.errors import UserError
 from cbrl_ros.experiments.claims import LEAST_COUNT, bootstrap
-from cbrl_ros.experiments.tasks.settings import FIRST_TEST_SEED
 from cbrl_ros.experiments.tasks.training import Course, Run
 from cbrl_ros.report.numbers import write_csv
 from cbrl_ros.report.page import BLUE, GREY, Page, new_figure
@@ -16,13 +14,6 @@ from cbrl_ros.results import POLICY, write_settings
 from cbrl_ros.settings import Settings
 
 MAX_CURVES = 50
-
-
-def checked_seeds(seeds: Iterable[int]) -> list[int]:
-    unique = list(dict.fromkeys(map(int, seeds)))
-    if not unique or not 0 <= min(unique) <= max(unique) < FIRST_TEST_SEED:
-        raise UserError(f"Give at least one seed, each from 0 to {FIRST_TEST_SEED - 1}.")
-    return unique
 
 
 def identity(course: Course, *more: object, own_code: bool = False) -> list[object]:

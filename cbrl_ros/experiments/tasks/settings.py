@@ -3,6 +3,7 @@
 from typing import Literal
 
 from cbrl_ros.control.task_settings import inherited
+from cbrl_ros.seeds import seed_setting
 from cbrl_ros.settings import Settings, setting
 
 # Training takes the seeds below these; its tests take the first; the second are for neither.
@@ -43,4 +44,4 @@ class ReachTraining(Training, Attempts):
 
 class ReachTest(Attempts):
     sim: Literal["builtin", "gazebo"] = setting("builtin", "The simulator.")
-    seed: int = setting(0, "Seed of the starts, the goals and the noise.", low=0, high=2**31 - 1)
+    seed: int = seed_setting("Seed of the starts, the goals and the noise.")

@@ -1,0 +1,190 @@
+"""Each page's commands and Python are run, shortened. What cannot run here must at least exist."""
+
+import re
+import runpy
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager, nullcontext
+from secrets import token_hex
+from types import SimpleNamespace
+
+import click
+import pytest
+from manual import PAGES, ROOT, anchors, blocks, commands, mentions, prose
+
+from cbrl_ros.cli import main, run_goal
+from cbrl_ros.nodes.table import NODES
+from cbrl_ros.robot.profile import load_profile
+from cbrl_ros.settings import split_settings
+
+DRIVE = "--learn-minutes 0.2 --drive-minutes 0.05"
+ON_ROBOT = "--learn-minutes 0.02 --drive-minutes 0.01 --arm --timeout 10 --max-delay 10"
+# Put after a page's own options, these win over them.
+SHORTER = {
+    "train": f"{DRIVE} --seeds 0-1",
+    "evaluate": "--drive-minutes 0.05 --seeds 0-1",
+    "run": DRIVE,
+    "deploy": ON_ROBOT,
+    "replay": "--rate 0 --no-rviz",
+    "goal": "--steps 100 --seeds 0",
+    "run goal": "--steps 100",
+    "gym": "--steps 150 --tests 1 --episodes 1 --seeds 0",
+    "reach train": "--steps 150 --tests 1 --goals 2 --seeds 0",
+    "reach evaluate": "--goals 2",
+    "reach run": "--drive-minutes 0.05",
+    "reach deploy": ON_ROBOT,
+    "anticipate": "--episodes 1",
+    "reproduce": "--scale trial",
+}
+IN_PLACE_OF = {
+    **dict.fromkeys(("BAG", "BAG1", "BAG2"), "results/first"),
+    "FILE": "results/first/policy.npz",
+}
+NEEDS = {
+    "ros": r"^cbrl (run|deploy|check|rehearse|replay|anticipate|reach (run|deploy))\b",
+    "td3": r"^cbrl (goal|run goal|gym|reach train|reproduce)\b|import.*(gym|goal)|td3",
+    "gazebo": r"GazeboSimulator|^cbrl .*--sim gazebo",
+}
+
+
+def runnable(page):
+    found = blocks(page)
+    text = "".join(text for language, text in found if language in ("sh", "console", "python"))
+    marks = [getattr(pytest.mark, m) for m, sign in NEEDS.items() if re.search(sign, text, re.M)]
+    runs = re.search(r"^(\$ )?cbrl |^from |^<sdf", "".join(text for _, text in found), re.M)
+    return [pytest.param(page, marks=marks, id=page.name)] if runs else []
+
+
+def value_of(option, words, default=None):
+    return words[words.index(option) + 1] if option in words else default
+
+
+def shortened(words):
+    words = [IN_PLACE_OF.get(word, word) for word in words]
+    if "--scheduler" in words:  # the tests of sweeps start a cluster
+        words = words[: words.index("--scheduler")]
+    if "--change-at" in words:
+        words += ["--change-at", "50"]
+    return words + SHORTER.get(" ".join(words[:2]), SHORTER.get(words[0], "")).split()
+
+
+@contextmanager
+def rehearsing(words):
+    command = [sys.executable, "-m", "cbrl_ros", *words]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as robot:
+        try:
+            assert "The robot is up" in robot.stdout.readline()
+            yield
+        finally:
+            robot.send_signal(signal.SIGINT)
+            robot.communicate()
+    assert robot.returncode == 0
+
+
+def run_cbrl(cbrl, words):
+    """A command for a physical robot gets a simulated one, in a namespace that no other has."""
+    own, robot = ["--namespace", f"docs_{token_hex(4)}"], nullcontext()
+    if words[0] == "rehearse":
+        with rehearsing(words + own):
+            return
+    if {"check", "deploy"} & set(words[:2]):
+        words += own
+        name = value_of("--robot", words)
+        robot = rehearsing(["rehearse", "corridor_large", "--robot", name, *own])
+    with robot:
+        status, printed = cbrl(*words)
+    if words[0] == "check":  # it may rightly find that a busy machine is late
+        assert status in (0, 1) and re.search(r"odom +Odometry", printed), printed
+    else:
+        assert status == 0 and "Traceback" not in printed, f"cbrl {' '.join(words)}\n{printed}"
+
+
+@pytest.mark.parametrize("page", [case for page in PAGES for case in runnable(page)])
+def test_a_page_can_be_followed_from_top_to_bottom(page, cbrl, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "config").symlink_to(ROOT / "config")
+    for language, text in blocks(page):
+        if language == "python":
+            exec(re.sub(r"\bsteps=\d+", "steps=150", text), {})
+        elif language == "yaml":
+            (tmp_path / "my_robot.yaml").write_text(text)
+            load_profile("my_robot.yaml")
+        elif language == "xml":
+            (tmp_path / "room.sdf").write_text(text)
+            run_cbrl(cbrl, shortened(["train", "room.sdf"]))
+        for program, *words in commands(language, text):
+            if program == "cbrl" and words[0] == "anticipate" and "--deploy" in words:
+                continue  # its robot must be set down by hand, facing the end of an alley
+            if program == "cbrl":
+                run_cbrl(cbrl, shortened(words))
+            elif program == "python" and words[0].startswith("examples/"):
+                monkeypatch.setattr(sys, "argv", [words[0], "100"])
+                runpy.run_path(str(ROOT / words[0]))
+
+
+def test_each_command_and_option_that_is_mentioned_exists():
+    for words in filter(None, mentions("cbrl")):
+        command = run_goal.command if words[:2] == ["run", "goal"] else main.cbrl
+        for word in words:
+            if isinstance(command, click.Group) and not word.startswith("-"):
+                command = command.get_command(None, word)
+        options = {name for p in command.params for name in (*p.opts, *p.secondary_opts)}
+        assert set(re.findall(r"--[a-z-]+", " ".join(words))) <= {*options, "--help"}, words
+
+
+def test_each_launch_file_is_shown_with_arguments_that_it_takes(monkeypatch):
+    def declared(_file, _build, groups, arguments=(), defaults=None):
+        return groups, {*arguments, "out", "settings"}
+
+    # The launch package has no wheel, so this takes what each file hands to our adapter for it.
+    adapter = SimpleNamespace(launch_description=declared)
+    monkeypatch.setitem(sys.modules, "cbrl_ros.nodes.launching", adapter)
+    shown = mentions("ros2", "launch", "cbrl_ros")
+    assert {file for file, *_ in shown} == {path.name for path in ROOT.glob("launch/*.py")}
+    for file, *words in shown:
+        groups, plain = runpy.run_path(str(ROOT / "launch" / file))["generate_launch_description"]()
+        given = dict(word.split(":=") for word in words)
+        split_settings({k: v for k, v in given.items() if k not in plain}, groups, file)
+
+
+@pytest.mark.ros
+def test_the_nodes_offer_the_services_that_are_called():
+    from ros_tools import open_graph
+
+    from cbrl_ros.nodes.critic import CriticNode
+    from cbrl_ros.nodes.guard import GuardNode
+
+    with open_graph() as graph:
+        services = [s for node in (GuardNode, CriticNode) for s in graph.add(node).services]
+        offered = {s.service_name.removeprefix(f"/{graph.namespace}") for s in services}
+    called = {words[0] for words in mentions("ros2", "service", "call")}
+    assert called and called <= offered
+
+
+def test_the_nodes_targets_and_scripts_that_are_mentioned_exist():
+    assert {words[0] for words in mentions("ros2", "run", "cbrl_ros")} <= set(NODES)
+    makefiles = (ROOT / "Makefile").read_text() + (ROOT / "gazebo.mk").read_text()
+    targets = set(re.findall(r"^([a-z-]+):", makefiles, re.MULTILINE))
+    assert {words[0] for words in mentions("make") if words} <= targets
+    text = "".join(page.read_text("utf-8") for page in PAGES)
+    files = set(re.findall(r"(?<![\w/])(?:benchmarks|config|examples|test)/[\w/]+\.\w+", text))
+    assert [file for file in files if not (ROOT / file).exists()] == []
+
+
+def test_rosdep_and_the_pip_line_supply_every_requirement_and_the_workflow_uses_that_line():
+    [line] = re.findall(r'^pip install "numpy.*', (ROOT / "docs/install.md").read_text(), re.M)
+    assert line in (ROOT / ".github/workflows/ci.yml").read_text()
+    setup = (ROOT / "setup.py").read_text().partition("install_requires")[2].partition("]")[0]
+    rosdep = (ROOT / "package.xml").read_text().replace("python3-pil<", "python3-pillow<")
+    for requirement, name in re.findall(r'"(([\w.]+).*)"', setup):
+        assert f'"{requirement}"' in line or f">python3-{name}<" in rosdep, requirement
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page)):
+        file, _, anchor = link.partition("#")
+        target = page.parent / file if file else page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors(target), link
