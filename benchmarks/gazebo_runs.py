@@ -51,7 +51,15 @@ def in_gazebo(scratch, world, *options):
 
 
 def agreement(scratch, options):
-    heading("Robot", "World", "Ranges in reach", "Median", "Over 10 mm", "Largest", "Pose in 30 s, largest")
+    heading(
+        "Robot",
+        "World",
+        "Ranges in reach",
+        "Median",
+        "Over 10 mm",
+        "Largest",
+        "Pose in 30 s, largest",
+    )
     for robot, world in [
         ("khepera", "corridor"),
         ("khepera", "arena"),

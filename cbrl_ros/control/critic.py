@@ -85,7 +85,8 @@ class Critic:
         last value.
         """
         self._ranges = ranges = np.where(np.isnan(ranges), self._ranges, ranges)
-        actions, td_error = np.zeros((self._count, 2)), np.zeros(self._count)
+        actions: Floats = np.zeros((self._count, 2))
+        td_error: Floats = np.zeros(self._count)
         if executed is None or self._drive is None:
             self.interrupt()
         else:

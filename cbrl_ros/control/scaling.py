@@ -86,5 +86,5 @@ def mirror_order(profile: Profile) -> list[int] | None:
         if len(twins) != len(alike):
             return None
         # Of two sensors that point the same way, each is taken as the other's twin.
-        order.append(int(twins[::-1][list(alike).index(sensor)]))
+        order.append(int(twins[::-1][alike.searchsorted(sensor)]))
     return order

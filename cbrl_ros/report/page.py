@@ -8,6 +8,7 @@ from pathlib import Path
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from cbrl_ros.files import write_atomically
 
@@ -41,7 +42,7 @@ def new_figure(width: float = 9.0, height: float = 3.0) -> Figure:
             "font.size": 9,
             "axes.spines.top": False,
             "axes.spines.right": False,
-            "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+            "axes.prop_cycle": cycler(color=COLOURS),
             "legend.frameon": False,
         }
     )

@@ -1,4 +1,4 @@
-"""Differential-drive kinematics. Wheels are [..., (left, right)] in m/s; poses [..., (x, y, yaw)]."""
+"""Differential-drive kinematics. Wheels are (left, right) in m/s; poses are (x, y, yaw)."""
 
 import numpy as np
 

@@ -1,0 +1,45 @@
+"""Speed of cbrl train, of one control step and of cbrl --help: python benchmarks/train.py"""
+
+import subprocess
+import sys
+import time
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from cbrl_ros.control.schedule import Schedule
+from cbrl_ros.experiments.training import Job
+from cbrl_ros.robot.profile import load_profile
+from cbrl_ros.sim.sdf import load_world
+
+
+def seconds(*arguments):
+    began = time.perf_counter()
+    command = [sys.executable, "-m", "cbrl_ros", *arguments]
+    subprocess.run(command, check=True, capture_output=True)
+    return time.perf_counter() - began
+
+
+def step_milliseconds(steps=6000):
+    """Critic and actor of one learning robot."""
+    fleet = Job(load_world("corridor"), load_profile("khepera"), Schedule()).fleet([0])
+    simulator, executed, times = fleet.simulator, None, []
+    for _ in range(steps):
+        ranges, began = simulator.sense(), time.perf_counter()
+        wanted = fleet.actor.act(fleet.critic.observe(ranges, simulator.odometry, executed), ranges)
+        times.append(1000 * (time.perf_counter() - began))
+        executed = fleet.guard.step(ranges, wanted)
+        simulator.step(executed.wheels)
+    return times
+
+
+if __name__ == "__main__":
+    threadpool_limits(1)
+    print("| What | Time |\n|---|---|")
+    with TemporaryDirectory() as out:
+        fifty = seconds("train", "corridor", "--seeds=0-49", "--drive-minutes=5", "--out", out)
+    print(f"| `cbrl train corridor`, 50 seeds, 3 + 5 robot-minutes, with report | {fifty:.1f} s |")
+    median, worst = np.percentile(step_milliseconds(), [50, 99])
+    print(f"| A learning step: median, 99th percentile | {median:.2f} ms, {worst:.2f} ms |")
+    print(f"| `cbrl --help` | {np.median([seconds('--help') for _ in range(9)]):.2f} s |")
