@@ -17,6 +17,7 @@ MAX_URGENCY = 9.5
 SPREAD = np.array([1.0, 0.16])  # of exploration, in speed and turn
 DRIFT_STEPS, FULL_DRIFT = 20, 0.45
 UNEASE_STEPS, FULL_UNEASE = 100, 0.4
+STANDING, STALL_STEPS = -0.6, 12  # a speed, and how long it may last before chaos steers
 WANDER_AT_EASE = 0.23
 ATTENTION = np.array([0.0, 2.7])  # how much urgency stills the resting speed and turn
 
@@ -26,6 +27,7 @@ class Actor:
 
     Where the critic foresees no trouble the urgency u is 0, and the action settles on a₀: ahead,
     with a slow chaotic wander. The more it foresees, the harder the actor climbs its value J.
+    A climb that leaves the robot standing is at a local top, as in a corner, and chaos then steers.
     """
 
     def __init__(self, profile: Profile, settings: LearnerSettings, seeds: Sequence[int]) -> None:
@@ -33,7 +35,7 @@ class Actor:
         self._explorer = explore(settings.exploration, seeds, 2)
         self._spread = settings.exploration_gain * SPREAD
         self._actions: Floats = np.zeros((len(seeds), 2))
-        self._drift, self._unease = np.zeros((2, len(seeds)))
+        self._drift, self._unease, self._stood = np.zeros((3, len(seeds)))
 
     def act(self, outlook: Outlook, ranges: Floats) -> Floats:
         """Wanted wheel speeds (seeds, 2) in m/s. The ranges reach them only through the critic."""
@@ -48,6 +50,9 @@ class Actor:
             urgency = (-value - tolerance).clip(0, MAX_URGENCY)[:, None]
             pull = urgency * gains * gradient - (actions - rest / (1 + urgency * ATTENTION))
             actions = (actions + CLIMB_RATE * pull).clip(-1, 1)
+        self._stood = np.where(actions[:, 0] < STANDING, self._stood + 1, 0)
+        stalled = self._stood * self._scaling.pace > STALL_STEPS
+        actions[stalled, 1] = np.sign(self._drift[stalled])
         sound = outlook.faulty == 0
         self._actions = np.where(sound[:, None], actions, 0.0)
         self._unease += np.where(sound, urgency[:, 0] - self._unease, 0.0) / UNEASE_STEPS

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,6 +12,7 @@ from cbrl_ros.control.scaling import Scaling, mirror_order
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.experiments.training import Job
 from cbrl_ros.learning.curiosity import Curiosity
+from cbrl_ros.learning.landscape import Landscape
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.sim.sdf import load_world
 
@@ -88,3 +91,15 @@ def test_only_symmetric_sensors_have_a_mirror_image():
     assert mirror_order(KHEPERA) == [5, 4, 3, 2, 1, 0, 7, 6]
     assert mirror_order(load_profile("thymio")) == [4, 3, 2, 1, 0, 6, 5]
     assert mirror_order(load_profile("create3")) is None
+
+
+def test_where_the_best_action_is_to_stand_chaos_soon_turns_the_robot():
+    fleet, ranges = fleet_of([0]), np.full((1, 8), 0.25)
+    outlook = fleet.critic.observe(ranges, NOWHERE, None)
+    # One neuron, which follows the speed: the faster, the worse, and turning changes nothing.
+    corner = Landscape(np.zeros((1, 1)), np.array([[[1.0], [0.0]]]), np.array([[-5.0, -9.0]]))
+    outlook = replace(outlook, landscape=corner, exploration=np.zeros(1))
+    wheels = np.vstack([fleet.actor.act(outlook, ranges) for _ in range(20)])
+    assert np.abs(wheels[2:10]).max() < 0.01
+    assert np.abs(wheels[-5:]).min() > 0.2
+    assert wheels[-5:].sum(axis=1) == pytest.approx(0)
