@@ -1,4 +1,4 @@
-"""The driving figures in docs/learning.md, on seeds that no search has used.
+"""The driving figures in docs/figures.md, on seeds that no search has used.
 
 python benchmarks/learning.py [speed] [driving] [endurance] [recovery] [memory] [chaos]
 """
@@ -101,6 +101,7 @@ def driving():
         for minutes in lessons:
             measure(f"{name}, {minutes} min", *(job(world, minutes, 5) for world in worlds))
         measure(f"{name}, baseline", *(job(world, 0, 5, "braitenberg") for world in worlds))
+    measure("`arena`, 3 min, `wander` 0", job(ARENA, 3, 5, wander=0))
 
 
 def endurance():

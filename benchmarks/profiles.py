@@ -32,12 +32,12 @@ WORLDS = {
     "khepera": "corridor",
     "khepera4": "corridor",
     "epuck2": "corridor_small",
-    "thymio": "corridor",
+    "thymio": "corridor_large",
     "turtlebot3": "corridor_large",
     "create3": "corridor_large",
     "ros2_control": "corridor_large",
 }
-LEARN_MINUTES, DRIVE_MINUTES = 3, 2
+LEARN_MINUTES, DRIVE_MINUTES = 2, 2
 CLOCK_SPEED = 20
 
 
@@ -112,7 +112,7 @@ def row(name, runs):
 @click.option("--robots", default=",".join(WORLDS))
 @seeds_option("0-9")
 @click.option("--jobs", default=2, help="Runs at once, in domains from ROS_DOMAIN_ID upward.")
-@click.option("--real-time", is_flag=True, help="Use wall time: five minutes a run.")
+@click.option("--real-time", is_flag=True, help="Use wall time: four minutes a run.")
 def main(robots, seeds, jobs, real_time):
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     spawning = get_context("spawn")

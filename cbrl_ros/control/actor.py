@@ -19,6 +19,8 @@ DRIFT_STEPS, FULL_DRIFT = 20, 0.45
 UNEASE_STEPS, FULL_UNEASE = 100, 0.4
 STANDING, STALL_STEPS = -0.6, 12  # a speed, and how long it may last before chaos steers
 WANDER_AT_EASE = 0.23
+CONCERN_FLOOR, CONCERN_FADING = 0.1, 0.85
+WARINESS, FED_UP = 12.0, 0.21  # how much concern stills the wander, and the unease that ends that
 ATTENTION = np.array([0.0, 2.7])  # how much urgency stills the resting speed and turn
 
 
@@ -35,13 +37,14 @@ class Actor:
         self._explorer = explore(settings.exploration, seeds, 2)
         self._spread = settings.exploration_gain * SPREAD
         self._actions: Floats = np.zeros((len(seeds), 2))
-        self._drift, self._unease, self._stood = np.zeros((3, len(seeds)))
+        self._drift, self._concern, self._unease, self._stood = np.zeros((4, len(seeds)))
 
     def act(self, outlook: Outlook, ranges: Floats) -> Floats:
         """Wanted wheel speeds (seeds, 2) in m/s. The ranges reach them only through the critic."""
         eagerness, speed_gain, turn_gain, tolerance, wander = outlook.gains.T
         chaos = next(self._explorer)
-        rest = np.stack([eagerness, wander * self._restlessness(chaos[:, 1])], axis=1)
+        restlessness = self._restlessness(chaos[:, 1], outlook.value)
+        rest = np.stack([eagerness, wander * restlessness], axis=1)
         # A shorter step changes the value less, though the same action is called for.
         gains = np.stack([speed_gain, turn_gain], axis=1) / self._scaling.pace
         actions = self._actions
@@ -59,9 +62,14 @@ class Actor:
         explored = self._actions + outlook.exploration[:, None] * self._spread * chaos
         return np.where(sound[:, None], self._scaling.wheels(explored.clip(-1, 1)), 0.0)
 
-    def _restlessness(self, chaos: Floats) -> Floats:
-        """Smoothed chaos, larger after an uneasy stretch, so that a cramped lap is left."""
+    def _restlessness(self, chaos: Floats, value: Floats) -> Floats:
+        """Smoothed chaos. It is small just after trouble was foreseen, whose cause may now be out
+        of sight, and large after a long uneasy stretch, so that a cramped lap is left.
+        """
         self._drift += (chaos - self._drift) / DRIFT_STEPS
-        size = np.minimum(WANDER_AT_EASE + self._unease / FULL_UNEASE, 1)
+        fading = self._scaling.discount(CONCERN_FADING)
+        self._concern = np.fmax(fading * self._concern, np.minimum(-value - CONCERN_FLOOR, 1))
+        wariness = WARINESS * self._concern * np.maximum(1 - self._unease / FED_UP, 0)
+        size = np.minimum(WANDER_AT_EASE + self._unease / FULL_UNEASE, 1) / (1 + wariness)
         restlessness: Floats = size * (self._drift / FULL_DRIFT).clip(-1, 1)
         return restlessness
