@@ -19,7 +19,7 @@ from cbrl_ros.experiments.td3_paper.study import (
 )
 from cbrl_ros.experiments.workers import local_cores
 
-SECONDS_PER_AGENT_STEP = 40e-6  # with its share of the tests, on one core of 2025
+SECONDS_PER_AGENT_STEP = 70e-6  # with its share of the tests, on one core of 2025
 
 
 def _entries(study: Study) -> dict[str, tuple[Callable[[Study], Findings], Sequence[Setup]]]:
