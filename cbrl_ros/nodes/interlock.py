@@ -4,7 +4,8 @@ from cbrl_ros.errors import UserError
 from cbrl_ros.nodes.readings import Fault
 
 EMERGENCY = Fault("emergency", "emergency stop; call guard/release, then guard/arm")
-DISARMED = Fault("disarmed", "not armed; call guard/arm, or start with --arm or arm:=true")
+NEVER_ARMED = Fault("disarmed", "not armed; call guard/arm, or start with --arm or arm:=true")
+DISARMED = Fault("disarmed", "disarmed until guard/arm is called")
 CLOCK_JUMPED = Fault("clock jump", "the clock jumped; call guard/arm to go on")
 
 
@@ -12,7 +13,7 @@ class Interlock:
     """`fault` is why the robot may not move. The methods answer the services of the same names."""
 
     def __init__(self, armed: bool) -> None:
-        self.fault: Fault | None = None if armed else DISARMED
+        self.fault: Fault | None = None if armed else NEVER_ARMED
         self._pressed = False
 
     def arm(self) -> str:
