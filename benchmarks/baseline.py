@@ -1,6 +1,8 @@
 """Searches the Braitenberg baseline's gains for robots, and stores them in config/braitenberg.yaml.
 
 python benchmarks/baseline.py [ROBOT ...]
+
+The gains have no units, so the search for any other robot is a shorter one from the khepera's.
 """
 
 import sys
@@ -13,6 +15,8 @@ from cbrl_ros.robot.profile import FOLDER, load_profile
 path = share_folder() / GAINS_FILE
 for robot in sys.argv[1:] or shipped_names(FOLDER, ".yaml"):
     profile = load_profile(robot)
-    gains = search_gains(profile, worlds_for(profile)).round(3).tolist()
-    print(profile.name, gains)
+    shorter = {"generations": 6, "population": 30, "start": read_yaml(path)["khepera"]}
+    options = {} if profile.name == "khepera" else shorter
+    gains = search_gains(profile, worlds_for(profile), **options).round(3).tolist()
+    print(profile.name, gains, flush=True)
     write_yaml(path, read_yaml(path) | {profile.name: gains})

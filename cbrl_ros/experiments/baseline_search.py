@@ -29,10 +29,14 @@ def worlds_for(profile: Profile) -> list[World]:
 
 
 def search_gains(
-    profile: Profile, worlds: Sequence[World], generations: int = 30, population: int = 60
+    profile: Profile,
+    worlds: Sequence[World],
+    generations: int = 30,
+    population: int = 60,
+    start: Sequence[float] = (1.0, 0.3, 0.1, 0.0, 1.0, 0.6, 0.1),
 ) -> Floats:
     random = np.random.default_rng(FIRST_SEED)
-    mean, spread = np.array([1.0, 0.3, 0.1, 0.0, 1.0, 0.6, 0.1]), np.full(7, 0.5)
+    mean, spread = np.array(start), np.full(7, 0.5)
     for generation in range(generations):
         gains = random.normal(mean, spread, (population, 7))
         starts = FIRST_SEED + STARTS * generation + np.arange(STARTS)
