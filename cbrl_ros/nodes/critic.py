@@ -11,18 +11,14 @@ from cbrl_ros.control.schedule import Schedule
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.control.topics import CriticStep, Given, GuardStep, Mode, Signals
 from cbrl_ros.nodes.base import HISTORY_QOS, LOOP_QOS
-from cbrl_ros.nodes.cadence import Cadence
 from cbrl_ros.nodes.policy_keeper import PolicyKeeper
-from cbrl_ros.nodes.sensing import SensingNode
 from cbrl_ros.nodes.settings import RobotChoice, Saving, Wiring
+from cbrl_ros.nodes.stepping import LONGEST_STEP, POLL_S, SteppingNode
 
-POLL_S = 0.01
-LONGEST_STEP = 1.75  # control periods; after a longer one, the critic starts a new episode
 LONGEST_COUNTED_S = 1.0
-ANSWERS_KEPT = 10
 
 
-class CriticNode(SensingNode):
+class CriticNode(SteppingNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("critic", Schedule, LearnerSettings, Saving, **options)
         schedule, wiring = self.settings(Schedule), self.settings(Wiring)
@@ -33,9 +29,6 @@ class CriticNode(SensingNode):
         self._told_to_learn: bool | None = None
         self._unsaved = self._faulty = self._over = False
         self._elapsed = 0.0
-        self._stamp: float | None = None
-        self._answers: list[GuardStep] = []
-        self._cadence = Cadence(self.profile.period)
 
         self._publish_outlook = self.record_publisher(topics.OUTLOOK, LOOP_QOS)
         self._publish_step = self.record_publisher(topics.CRITIC_STEP, HISTORY_QOS)
@@ -43,7 +36,6 @@ class CriticNode(SensingNode):
             name: self.create_publisher(Float64, topic, 10)
             for name, topic in topics.SIGNAL_TOPICS.items()
         }
-        self.on_record(topics.EXECUTED, self._on_executed, LOOP_QOS)
         if wiring.steps_topic:
             self.on_record(wiring.steps_topic, self._on_recorded_step, HISTORY_QOS)
         self._poll = self.every(POLL_S, self.on_reading)
@@ -63,12 +55,6 @@ class CriticNode(SensingNode):
         stamp = self._lockstep_stamp() if self.lockstep else self._cadence_stamp()
         if stamp is not None and not self._over:
             self._step(self._given(stamp), self.readings.ranges)
-
-    def _lockstep_stamp(self) -> float | None:
-        if not self.readings.all_fresh or (self._stamp is not None and not self._answers):
-            return None
-        self.readings.mark_used()
-        return self.readings.odometry.stamp
 
     def _cadence_stamp(self) -> float | None:
         # An actor that missed a step would be out of step with a later replay.
@@ -119,13 +105,6 @@ class CriticNode(SensingNode):
         if signals.faulty and not self._faulty:
             self.get_logger().error("The critic diverged, and fell back to its last good state.")
         self._faulty = bool(signals.faulty)
-
-    def _on_executed(self, data: Any) -> None:
-        answer = GuardStep(*data)
-        if answer.stamp == self._stamp and len(self._answers) < ANSWERS_KEPT:
-            self._answers.append(answer)
-            if self.lockstep:
-                self.on_reading()
 
     def _on_recorded_step(self, data: Any) -> None:
         step = CriticStep.unpack(data)

@@ -24,11 +24,9 @@ from cbrl_ros.control.schedule import Schedule
 from cbrl_ros.control.topics import GuardStep, Mode, Wanted
 from cbrl_ros.errors import UserError
 from cbrl_ros.nodes.base import HISTORY_QOS, LOOP_QOS
-from cbrl_ros.nodes.cadence import Cadence
-from cbrl_ros.nodes.critic import ANSWERS_KEPT, LONGEST_STEP, POLL_S
 from cbrl_ros.nodes.policy_keeper import PolicyKeeper
-from cbrl_ros.nodes.sensing import SensingNode
 from cbrl_ros.nodes.settings import Goals, RobotChoice, Saving, Wiring
+from cbrl_ros.nodes.stepping import LONGEST_STEP, POLL_S, SteppingNode
 from cbrl_ros.robot.reaching import Ending, carried
 
 LARGEST_BUFFER = 20_000  # a save copies it, between two control steps
@@ -36,7 +34,7 @@ FARTHEST_GOAL_M = 100.0
 LONGEST_GAP_S = 1.0
 
 
-class ReachActorNode(SensingNode):
+class ReachActorNode(SteppingNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("actor", Schedule, Goals, Saving, **options)
         schedule, policy = self.settings(Schedule), self.settings(RobotChoice).policy
@@ -50,17 +48,13 @@ class ReachActorNode(SensingNode):
         controller = reach_controller(policy, self.profile)
         self._pilot = Pilot(self.profile, controller, self._agents, not self._awaits_goals)
         self._keeper = PolicyKeeper(self.settings(Wiring).out, self.get_logger())
-        self._cadence = Cadence(self.profile.period)
         self._frames: tuple[str, str] | None = None
         self._new_goal: Floats | None = None
         self._unanswered: Sensed | None = None
-        self._answers: list[GuardStep] = []
-        self._stamp: float | None = None
         self._elapsed = self._saved_steps = 0
 
         self._publish_wanted = self.record_publisher(topics.WANTED, LOOP_QOS)
         self._publish_step = self.record_publisher(REACH_STEP, HISTORY_QOS)
-        self.on_record(topics.EXECUTED, self._on_executed, LOOP_QOS)
         self.on_record(NEXT_GOAL, lambda data: self._take_goal(np.array(data)), LOOP_QOS)
         self.create_subscription(PoseStamped, GOAL_POSE, self._on_goal_pose, 10)
         if not self.lockstep:
@@ -80,9 +74,8 @@ class ReachActorNode(SensingNode):
             stamp = self._cadence.begins([c.stamp for c in readings.sensors], self.now())
             if stamp is not None and self._frames:
                 self._step(stamp)
-        elif readings.all_fresh and (self._stamp is None or self._answers):
-            readings.mark_used()
-            self._step(readings.odometry.stamp)
+        elif (stamp := self._lockstep_stamp()) is not None:
+            self._step(stamp)
 
     def _poll(self) -> None:
         if self._cadence.deadline is not None:
@@ -128,13 +121,6 @@ class ReachActorNode(SensingNode):
         if not (self._pilot.idle and self._awaits_goals):
             self._unanswered = None
             self._publish_wanted(Wanted(self._stamp, *self._pilot.wheels(now).tolist()))
-
-    def _on_executed(self, data: Any) -> None:
-        answer = GuardStep(*data)
-        if answer.stamp == self._stamp and len(self._answers) < ANSWERS_KEPT:
-            self._answers.append(answer)
-            if self.lockstep:
-                self.on_reading()
 
     def _on_odometry(self, message: Odometry) -> None:
         self._frames = message.header.frame_id.strip("/"), message.child_frame_id.strip("/")
