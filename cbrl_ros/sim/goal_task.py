@@ -24,6 +24,8 @@ TRAINING_STARTS = np.array([(2.0, 2.0), (2.0, 18.0), (18.0, 2.0), (18.0, 18.0)])
 TEST_SHIFT = 0.002
 _RIM = np.array([(x, y) for x in (2, 10, 18) for y in (2, 10, 18) if (x, y) != (10, 10)], float)
 TEST_STARTS = np.concatenate([_RIM, _RIM + TEST_SHIFT])
+_LENGTHS, _BASES = np.array([0, 0, 1, 1, 2]), np.array([0.0, 1, 0, 1, 1])
+_SPANS = np.array([FIELD_SIZE, -FIELD_SIZE, FIELD_SIZE, -FIELD_SIZE, -2 * DIAGONAL])
 
 
 def distance_to(goal: Floats, position: Floats) -> Floats:
@@ -33,12 +35,12 @@ def distance_to(goal: Floats, position: Floats) -> Floats:
 
 def observe(position: Floats, goal: Floats) -> Floats:
     """[x/20, 1 - x/20, y/20, 1 - y/20, 1 - distance / (2 diagonals)]."""
-    observation = np.empty((*position.shape[:-1], OBSERVATION_SIZE), np.float32)
-    share = position / FIELD_SIZE
-    observation[..., 0:4:2] = share
-    observation[..., 1:4:2] = 1 - share
-    observation[..., 4] = 1 - distance_to(goal, position) / (2 * DIAGONAL)
-    return observation
+    return _observation(position, distance_to(goal, position))
+
+
+def _observation(position: Floats, distance: Floats) -> Floats:
+    lengths = np.concatenate([position, distance[..., None]], axis=-1).take(_LENGTHS, axis=-1)
+    return (_BASES + lengths / _SPANS).astype(np.float32)
 
 
 def move(position: Floats, action: Floats) -> tuple[Floats, Flags]:
@@ -87,11 +89,13 @@ class GoalTask:
     def step(self, action: Floats) -> Outcome:
         self.position, hit_wall = move(self.position, action)
         self.episode_steps += 1
-        terminated = at_goal(self.position, self.goal)
+        distance = distance_to(self.goal, self.position)
+        terminated = distance < GOAL_RADIUS
         ended = terminated | (self.episode_steps >= EPISODE_STEPS)
-        reward = np.where(terminated, GOAL_REWARD, WALL_REWARD * hit_wall)
-        observation = final_observation = self.observe()
-        if ended.any():
+        reward = np.where(hit_wall, WALL_REWARD, 0.0)
+        observation = final_observation = _observation(self.position, distance)
+        if np.count_nonzero(ended):
+            reward[terminated] = GOAL_REWARD
             self.restart(ended)
             observation = self.observe()
         return Outcome(reward, observation, terminated, ended ^ terminated, final_observation)

@@ -1,7 +1,7 @@
 """Operations bound once to their tensors, so that a training step only calls them in turn.
 
-On the CPU, products and tanh run in numpy on the tensors' own memory. There they are quicker at
-these sizes, and are done agent by agent, so that rounding does not depend on the population.
+On the CPU, most run in numpy on the tensors' own memory. A call costs a third as much there, and
+products are done agent by agent, so that rounding does not depend on the population.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -16,6 +16,7 @@ from torch import Tensor
 
 Kernel = Callable[[], object]
 FEW_ROWS = 2
+FEW_VALUES = 15_000  # past this, torch's quicker ReLU repays its dearer call
 
 
 def run(kernels: Iterable[Kernel]) -> None:
@@ -27,9 +28,24 @@ def uses_numpy(tensor: Tensor) -> bool:
     return tensor.is_cpu
 
 
+def elementwise(name: str, *operands: Tensor, out: Tensor) -> Kernel:
+    """The function that numpy and torch both call `name`."""
+    if uses_numpy(out):
+        return partial(getattr(np, name), *(part.numpy() for part in operands), out=out.numpy())
+    return partial(getattr(torch, name), *operands, out=out)
+
+
+def copy(source: Tensor, out: Tensor) -> Kernel:
+    if uses_numpy(out):
+        return partial(out.numpy().__setitem__, ..., source.numpy())
+    return partial(out.copy_, source)
+
+
 def product(left: Tensor, right: Tensor, out: Tensor) -> Kernel:
     """out = left @ right, over any leading axes."""
     if left.shape[-1] == 1:
+        if _is_small(out):
+            return elementwise("multiply", left, right, out=out)
         return partial(torch.mul, left, right, out=out)
     if not uses_numpy(out):
         return lambda: out.copy_(left @ right)
@@ -53,23 +69,39 @@ def store_in_slot(ring: Tensor, axis: int, newest: Tensor) -> Callable[[int], No
 
 
 def tanh(values: Tensor) -> Kernel:
-    return partial(np.tanh, values.numpy(), values.numpy()) if uses_numpy(values) else values.tanh_
+    return elementwise("tanh", values, out=values)
+
+
+def relu(values: Tensor) -> Kernel:
+    if _is_small(values):
+        return elementwise("maximum", values, torch.zeros_like(values), out=values)
+    return values.relu_
 
 
 def through_tanh(slopes: Tensor, outputs: Tensor) -> list[Kernel]:
     """slopes ← slopes (1 - outputs²), without the fused multiply-add that rounds unevenly."""
     loss = torch.empty_like(outputs)
     return [
-        partial(torch.mul, outputs, outputs, out=loss),
-        partial(loss.mul_, slopes),
-        partial(slopes.sub_, loss),
+        elementwise("multiply", outputs, outputs, out=loss),
+        elementwise("multiply", loss, slopes, out=loss),
+        elementwise("subtract", slopes, loss, out=slopes),
     ]
 
 
 def through_relu(slopes: Tensor, outputs: Tensor) -> list[Kernel]:
     """slopes ← 0 where the unit was off."""
+    if _is_small(slopes):
+        on = torch.empty_like(outputs, dtype=torch.bool)
+        return [
+            elementwise("greater", outputs, outputs.new_zeros(()), out=on),
+            elementwise("multiply", slopes, on, out=slopes),
+        ]
     backward = torch.ops.aten.threshold_backward.grad_input
     return [partial(backward, slopes, outputs, 0, grad_input=slopes)]
+
+
+def _is_small(tensor: Tensor) -> bool:
+    return uses_numpy(tensor) and tensor.numel() <= FEW_VALUES
 
 
 @contextmanager

@@ -38,7 +38,10 @@ class Reservoir:
         self.size = self.recurrent.shape[-1]
         self._sparse = None
         if sparse:
-            self._sparse = block_diag([csr_array(w.T) for w in self.recurrent], format="csr")
+            rows = block_diag([csr_array(w.T) for w in self.recurrent], format="csr")
+            # With each agent's rows in order of length, the processor foresees where they end.
+            order = np.lexsort((np.diff(rows.indptr), np.arange(rows.shape[0]) // self.size))
+            self._sparse, self._places = rows[order], order.argsort().reshape(-1, 1, self.size)
 
     @classmethod
     def drawn(
@@ -64,7 +67,7 @@ class Reservoir:
     def step(self, state: Floats, observation: Floats, tick: int) -> Floats:
         drive = observation @ self.inputs
         if self._sparse is not None and state.shape[1] == 1:
-            drive += (self._sparse @ state.ravel()).reshape(state.shape)
+            drive += (self._sparse @ state.ravel())[self._places]
         else:
             drive += state @ self.recurrent
         return np.tanh(drive, out=drive)

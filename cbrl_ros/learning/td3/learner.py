@@ -91,8 +91,10 @@ class Learner:
         """
         actions, features, rewards, discounts, next_features = self.replay.pending
         actions[:], features[:], rewards[:, 0] = action, self._features, reward
-        discounts[:, 0] = np.where(terminated, 0, self.settings.discount)
-        final = self._policy.preview(final_observation[:, None]) if truncated.any() else None
+        discounts.fill(self.settings.discount)
+        discounts[terminated] = 0
+        timed_out = np.count_nonzero(truncated)
+        final = self._policy.preview(final_observation[:, None]) if timed_out else None
         self._forget(terminated | truncated)
         self._policy.see(observation[:, None])
         next_features[:] = self._features

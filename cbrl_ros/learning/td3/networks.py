@@ -105,7 +105,7 @@ class Perceptron:
                 forward.append(kernels.tanh(outputs))
                 through_below = kernels.through_tanh(slopes, outputs)
             elif hidden:
-                forward.append(layer.relu_)
+                forward.append(kernels.relu(layer))
                 through_below = kernels.through_relu(layer_slopes, layer)
             else:
                 through_below = []

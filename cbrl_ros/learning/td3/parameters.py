@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from cbrl_ros.learning.td3.draws import Purpose, generator
+from cbrl_ros.learning.td3.kernels import elementwise
 from cbrl_ros.learning.td3.networks import Network
 
 # Vector code rounds the leftover end of a tensor differently; with whole vectors there is none.
@@ -25,13 +26,14 @@ class Parameters:
         self._mean = torch.zeros_like(self.weights)
         self._square = torch.zeros_like(self.weights)
         self._updates = self.weights.new_zeros(())
-        self._one = self.weights.new_ones(())
+        one = self.weights.new_ones(())
+        self._count_update = elementwise("add", self._updates, one, out=self._updates)
         self.rate = rate
         self.decay = 0.0
 
     def descend(self) -> None:
         """One step of Adam: torch.optim's own kernel, without its costly bookkeeping."""
-        self._updates.add_(self._one)
+        self._count_update()
         torch._fused_adam_(
             [self.weights],
             [self.gradient],

@@ -37,7 +37,9 @@ class Policy:
         self._on_host = torch.from_numpy(self.features).mT.unsqueeze(1)
         self._inputs = self._on_host.to(weights.device)
         self._pass = actor.bind(weights, self._inputs)
-        self._actions = self._pass.outputs[:, 0].mT
+        self._outputs = self._pass.outputs[:, 0].mT
+        self._outputs_on_host = self._outputs.cpu()
+        self._actions = self._outputs_on_host.numpy()
 
     def forget(self, episodes: Flags) -> None:
         self.state[episodes] = 0
@@ -60,7 +62,9 @@ class Policy:
         if self._inputs is not self._on_host:
             self._inputs.copy_(self._on_host)
         run(self._pass.forward)
-        return self._actions.numpy(force=True).copy()
+        if self._outputs_on_host is not self._outputs:
+            self._outputs_on_host.copy_(self._outputs)
+        return self._actions.copy()
 
     def __call__(self, observation: Floats) -> Floats:
         self.see(observation)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from cbrl_ros.learning.td3.draws import Draws, Purpose
-from cbrl_ros.learning.td3.kernels import Kernel, run, store_in_slot
+from cbrl_ros.learning.td3.kernels import Kernel, copy, elementwise, run, store_in_slot
 from cbrl_ros.learning.td3.networks import Network, Perceptron
 from cbrl_ros.learning.td3.parameters import Parameters
 from cbrl_ros.learning.td3.replay import Replay, Transitions
@@ -82,21 +82,22 @@ class Update:
         return targets, [
             *actor.forward,
             *([partial(self._smooth, actor.outputs)] if self._noise else []),
-            join,
+            *join,
             *critics.forward,
-            partial(torch.minimum, *critics.outputs.split(1, dim=1), out=targets),
-            partial(targets.mul_, batch.discount),
-            partial(targets.add_, batch.reward),
+            elementwise("minimum", *critics.outputs.split(1, dim=1), out=targets),
+            elementwise("multiply", targets, batch.discount, out=targets),
+            elementwise("add", targets, batch.reward, out=targets),
         ]
 
     def _critic_kernels(self, batch: Transitions) -> list[Kernel]:
         inputs, join = self._critic_inputs(batch.action, batch.features)
         critics = self.critic_network.bind(self.critics.weights, inputs, self.critics.gradient)
+        share = inputs.new_tensor(2 / self._settings.batch_size)
         return [
-            join,
+            *join,
             *critics.forward,
-            partial(torch.sub, critics.outputs, self.targets, out=critics.slopes),
-            partial(critics.slopes.mul_, inputs.new_tensor(2 / self._settings.batch_size)),
+            elementwise("subtract", critics.outputs, self.targets, out=critics.slopes),
+            elementwise("multiply", critics.slopes, share, out=critics.slopes),
             *critics.backward,
         ]
 
@@ -109,16 +110,17 @@ class Update:
         first_critic.slopes.fill_(-1 / self._settings.batch_size)
         return [
             *actor.forward,
-            join,
+            *join,
             *first_critic.forward[:-1],  # its slope does not depend on its value
             *first_critic.backward,
             *actor.backward,
         ]
 
-    def _critic_inputs(self, action: Tensor, features: Tensor) -> tuple[Tensor, Kernel]:
+    def _critic_inputs(self, action: Tensor, features: Tensor) -> tuple[Tensor, list[Kernel]]:
         parts = [action, features[:, :, -self._seen :]]
         inputs = torch.cat(parts, dim=2).contiguous()
-        return inputs, partial(torch.cat, parts, dim=2, out=inputs)
+        places = inputs.split([self._action_size, self._seen], dim=2)
+        return inputs, list(map(copy, parts, places))
 
     def _smooth(self, actions: Tensor) -> None:
         assert self._noise
