@@ -101,7 +101,6 @@ def driving():
         for minutes in lessons:
             measure(f"{name}, {minutes} min", *(job(world, minutes, 5) for world in worlds))
         measure(f"{name}, baseline", *(job(world, 0, 5, "braitenberg") for world in worlds))
-    measure("`arena`, 3 min, `wander` 0", job(ARENA, 3, 5, wander=0))
 
 
 def endurance():
@@ -114,9 +113,9 @@ def endurance():
 
 
 def _recover(case):
-    fault, policy = case
+    fault, policy, world = case
     faults = Faults() if fault == "moved_walls" else Faults(fault=fault, fault_minute=FAULT_MINUTE)
-    fleet = job(CORRIDOR, 0, 0, policy, faults=faults).fleet(SEEDS)
+    fleet = job(world, 0, 0, policy, faults=faults).fleet(SEEDS)
     learns, simulator = not policy, fleet.simulator
     fleet.run(FAULT_MINUTE * MINUTE, learns * FAULT_MINUTE * MINUTE)
     if fault == "moved_walls":
@@ -129,7 +128,8 @@ def _recover(case):
             simulator.pose[seed] = floor.start_pose(seed)
     traces = fleet.run(8 * MINUTE, learns * 8 * MINUTE)
     peak = np.median([trace.exploration.max() for trace in traces])
-    label = f"{fault.replace('_', ' ')}, {'learner' if learns else 'baseline'}"
+    place = "" if world.name == "corridor" else f" in `{world.name}`"
+    label = f"{fault.replace('_', ' ')}{place}, {'learner' if learns else 'baseline'}"
     scores = scored(traces, slice(3 * MINUTE, None), simulator.world)
     return label, scores, f"{peak:.2f}" if learns else ""
 
@@ -137,7 +137,8 @@ def _recover(case):
 def recovery():
     header("Minutes 3 to 8 after", "Peak exploration")
     faults = ("swapped_sensors", "stuck_sensor", "weak_wheel", "moved_walls")
-    cases = [(fault, policy) for fault in faults for policy in ("", "braitenberg")]
+    trials = [*((fault, CORRIDOR) for fault in faults), ("weak_wheel", ARENA)]
+    cases = [(fault, policy, world) for fault, world in trials for policy in ("", "braitenberg")]
     with ProcessPoolExecutor() as pool:
         for result in pool.map(_recover, cases):
             row(*result)

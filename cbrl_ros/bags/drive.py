@@ -156,6 +156,9 @@ def _own_readers(run: RunRecord, texts: list[str]) -> dict[Topic, Reader]:
     def numbers(message: Any) -> list[float]:
         return list(message.data.tolist())
 
+    def wanted(message: Any) -> list[float]:
+        return list(Wanted(*numbers(message)))  # bags of format 1 hold no balance
+
     def keep_text(message: Any) -> list[float]:
         texts.append(message.data)
         return [len(texts) - 1]
@@ -163,7 +166,7 @@ def _own_readers(run: RunRecord, texts: list[str]) -> dict[Topic, Reader]:
     step_columns = (*Given._fields, *Signals._fields, *["range"] * run.profile.sensor_count)
     readers = {
         topics.CRITIC_STEP: Reader(step_columns, numbers),
-        topics.WANTED: Reader(Wanted._fields, numbers),
+        topics.WANTED: Reader(Wanted._fields, wanted),
         topics.EXECUTED: Reader(GuardStep._fields, numbers),
         topics.GUARD_EVENTS: Reader(("text",), keep_text),
     }

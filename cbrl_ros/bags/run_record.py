@@ -14,7 +14,7 @@ from cbrl_ros.files import write_atomically
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.robot.ranges import range_message_type
 
-VERSION = 1
+VERSION = 2
 SETTINGS_TOPIC = "recorder/settings"  # String: JSON
 POLICY_TOPIC = "recorder/policy"  # UInt8MultiArray: the policy file that the run began with
 
@@ -64,7 +64,7 @@ def read_run_record(bag: Bag, namespace: str) -> RunRecord | None:
         return RunRecord(
             profile,
             settings,
-            LearnerSettings.checked(learner, found[0].name),
+            LearnerSettings.stored(learner, found[0].name),
             topics,
             decode(plain(bag.first(policy)), BYTES).data.tobytes() if policy else b"",
         )

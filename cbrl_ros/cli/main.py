@@ -1,13 +1,12 @@
 """The cbrl command. A subcommand's module is imported only when it is called."""
 
-import gc
-import os
 import sys
 from importlib import import_module
 
 import click
 
 from cbrl_ros.errors import UserError
+from cbrl_ros.process import tune_process
 
 COMMANDS = {
     "run": "Learn in a simulator, through the ROS nodes.",
@@ -55,10 +54,7 @@ def cbrl() -> None:
 
 
 def main(arguments: list[str] | None = None) -> int:
-    # The matrices are small: threads inside one product cost more than they give.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # At the usual 700, the collector takes a sixth of the time that the imports do.
-    gc.set_threshold(50_000)
+    tune_process()
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         return cbrl.main(arguments or ["--help"], "cbrl", standalone_mode=False) or 0

@@ -10,6 +10,7 @@ from cbrl_ros.control.outlook import GAINS, Outlook
 from cbrl_ros.control.policy import Policy
 from cbrl_ros.control.scaling import NEARNESS_OFFSET, Scaling, mirror_order
 from cbrl_ros.control.settings import LearnerSettings
+from cbrl_ros.learning.balance import Balance
 from cbrl_ros.learning.curiosity import Curiosity
 from cbrl_ros.learning.landscape import Landscape
 from cbrl_ros.learning.readout import Lstd, Rls
@@ -47,11 +48,12 @@ class Critic:
             else Rls(count, size, forgetting=1.0, ridge=settings.ridge)
         )
         level: Floats = np.ones(count)
+        balance: Floats = np.zeros(count)
         if policy:
             arrays = {k: np.repeat(v[None], count, axis=0) for k, v in policy.arrays.items()}
             self._readout.weights = arrays.pop("readout")
             self._readout.moments = arrays.pop("moments")
-            level = arrays.pop("exploration")
+            level, balance = arrays.pop("exploration"), arrays.pop("balance")
             self.reservoir = Reservoir(**arrays)
         else:
             scales = [*self._scaling.attention, *[POSE_SCALE] * POSE_INPUTS * settings.use_pose]
@@ -65,6 +67,8 @@ class Critic:
                 bias_scale=settings.bias_gain,
             )
         self._curiosity = Curiosity(level, settings.exploration_time * profile.control_rate)
+        rate = settings.rebalancing * self._scaling.pace
+        self._balance = Balance(balance * (rate > 0), rate)
         self._gains = np.tile([getattr(settings, name) for name in GAINS], (count, 1))
         self._keep_as_good()
         self._steps = 0
@@ -90,7 +94,7 @@ class Critic:
         if executed is None or self._drive is None:
             self.interrupt()
         else:
-            actions = self._scaling.actions(executed.wheels)
+            actions = self._scaling.actions(executed.wheels, self._balance.value)
             td_error = self._complete_step(self._drive, actions, executed)
         self._reward = self._scaling.reward(ranges, actions, self.settings)
         self._drive = self.reservoir.drive(self._features[..., :-1], self._inputs(ranges, pose))
@@ -107,6 +111,7 @@ class Critic:
             self._reward,
             self._curiosity.level * self.learning,
             faulty.astype(float),
+            self._balance.value,
             self._gains,
             landscape,
         )
@@ -118,6 +123,7 @@ class Critic:
             "readout": self._readout.weights,
             "moments": self._readout.moments,
             "exploration": self._curiosity.level,
+            "balance": self._balance.evidence,
         }
         copies = {name: np.array(array[index]) for name, array in arrays.items()}
         return Policy.for_robot(self.profile, self.settings, copies)
@@ -146,6 +152,7 @@ class Critic:
         td_error = (reward + (self._readout.weights * difference).sum(axis=1)) * features[:, 0, -1]
         if self.learning:
             self._learn(features, reward, discount, following, td_error)
+            self._rebalance(features[:, 0, :-1], actions, td_error * ~executed.overridden)
         else:
             self._readout.cut_trace()
         self._features = following
@@ -167,6 +174,13 @@ class Critic:
             self._keep_as_good()
             memory_steps = self.settings.memory_time * self.profile.control_rate
             self._readout.solve(keep=np.exp(-SOLVE_STEPS * level / memory_steps))
+
+    def _rebalance(self, state: Floats, actions: Floats, error: Floats) -> None:
+        """While exploration is high, the errors come from the critic itself and not the wheels."""
+        slope = self._readout.weights[:, :-1] * (1 - state**2)
+        by_turn = (slope * self.reservoir.motor[:, 1]).sum(axis=1)
+        by_balance = by_turn * self._scaling.turn_by_balance(actions)
+        self._balance.update(error, by_balance, trust=1 - self._curiosity.level)
 
     def _keep_as_good(self) -> None:
         self._good = self._readout.weights.copy(), self._readout.moments.copy()

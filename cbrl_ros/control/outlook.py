@@ -7,9 +7,9 @@ import numpy as np
 from cbrl_ros.arrays import Floats
 from cbrl_ros.learning.landscape import Landscape
 
-SIGNALS = ("value", "td_error", "penalty", "reward", "exploration", "faulty")
+SIGNALS = ("value", "td_error", "penalty", "reward", "exploration", "faulty", "balance")
 # The policy's settings that the actor goes by, so that loading one in the critic is enough.
-GAINS = ("eagerness", "speed_gain", "turn_gain", "tolerance", "wander")
+GAINS = ("eagerness", "speed_gain", "turn_gain", "tolerance", "wander", "style_number")
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Outlook:
     reward: Floats  # (robots,): what the critic learns to foresee; see Scaling.reward
     exploration: Floats  # (robots,): how much to explore, from 0 to 1
     faulty: Floats  # (robots,): 1 where the critic failed in this step and the robot must stop
+    balance: Floats  # (robots,): of the wheels, as `traction` takes it
     gains: Floats  # (robots, GAINS)
     landscape: Landscape
 

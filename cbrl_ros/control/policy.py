@@ -13,7 +13,7 @@ from cbrl_ros.errors import UserError
 from cbrl_ros.robot.profile import Profile
 
 FORMAT = "cbrl_ros policy"
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,9 @@ def load_policy(path: str | Path, profile: Profile | None = None) -> Policy:
 
 def _parse(header: dict[str, Any], arrays: dict[str, Floats]) -> Policy:
     bearings = tuple(map(float, header["sensor_bearings"]))
-    settings = LearnerSettings.checked(header["settings"])
+    settings = LearnerSettings.stored(header["settings"])
+    if header["version"] == 1:
+        arrays = {"balance": np.zeros(()), **arrays}
     policy = Policy(header["robot"], bearings, float(header["sensor_reach"]), settings, arrays)
     if arrays.keys() != _shapes(policy).keys():
         raise UserError("its list of arrays is damaged.")
@@ -86,6 +88,7 @@ def _shapes(policy: Policy) -> dict[str, tuple[int, ...]]:
         "bias": (1, neurons),
         "readout": (neurons + 1,),
         "exploration": (),
+        "balance": (),
         "moments": (neurons + 1, neurons + 1 + (settings.rule == "lstd")),
     }
 

@@ -31,11 +31,12 @@ TELEOP_STAMPED = "cmd_vel_teleop_stamped"  # TwistStamped
 
 
 class Wanted(NamedTuple):
-    """Wheel speeds in m/s."""
+    """Wheel speeds in m/s, and the balance that tells the guard how they will curve."""
 
     stamp: float
     left: float
     right: float
+    balance: float = 0.0
 
 
 class Mode(IntEnum):

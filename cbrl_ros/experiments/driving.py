@@ -45,7 +45,8 @@ class Fleet:
             self.critic.learning = step < learning_steps
             ranges = simulator.sense()
             outlook = self.critic.observe(ranges, simulator.odometry, self._executed)
-            self._executed = self.guard.step(ranges, self.actor.act(outlook, ranges))
+            wanted = self.actor.act(outlook, ranges)
+            self._executed = self.guard.step(ranges, wanted, outlook.balance)
             pose[step] = simulator.pose
             simulator.step(self._executed.wheels)
             touching[step], stopped[step] = simulator.touching, self._executed.stopped

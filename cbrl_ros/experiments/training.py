@@ -31,7 +31,7 @@ from cbrl_ros.sim.world import World
 
 MAX_STEPS = 100_000_000
 BLOCK_SEEDS = 64
-BLOCK_WEIGHTS = 400_000  # recurrent weights of one block of seeds: more fall out of the cache
+BLOCK_WEIGHTS = 1_000_000  # recurrent weights of one block of seeds: more fall out of the cache
 
 
 @dataclass(frozen=True)

@@ -36,8 +36,9 @@ class ActorNode(SensingNode):
             return
         packed, self._outlook = self._outlook, None
         self.readings.mark_used()
-        left, right = self.decide(Outlook.unpack(packed[1:])).tolist()
-        self._publish_wanted(Wanted(packed[0], left, right))
+        outlook = Outlook.unpack(packed[1:])
+        left, right = self.decide(outlook).tolist()
+        self._publish_wanted(Wanted(packed[0], left, right, outlook.balance[0]))
 
     def _on_outlook(self, data: Any) -> None:
         self._outlook = np.array(data)

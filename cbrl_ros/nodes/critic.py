@@ -16,6 +16,7 @@ from cbrl_ros.nodes.settings import RobotChoice, Saving, Wiring
 from cbrl_ros.nodes.stepping import LONGEST_STEP, POLL_S, SteppingNode
 
 LONGEST_COUNTED_S = 1.0
+BALANCE_WORTH_TELLING = 0.13  # a change in it
 
 
 class CriticNode(SteppingNode):
@@ -28,7 +29,7 @@ class CriticNode(SteppingNode):
         self._last_step = self._learning_steps + self.profile.steps_in(schedule.drive_minutes)
         self._told_to_learn: bool | None = None
         self._unsaved = self._faulty = self._over = False
-        self._elapsed = 0.0
+        self._elapsed = self._told_balance = 0.0
 
         self._publish_outlook = self.record_publisher(topics.OUTLOOK, LOOP_QOS)
         self._publish_step = self.record_publisher(topics.CRITIC_STEP, HISTORY_QOS)
@@ -105,6 +106,14 @@ class CriticNode(SteppingNode):
         if signals.faulty and not self._faulty:
             self.get_logger().error("The critic diverged, and fell back to its last good state.")
         self._faulty = bool(signals.faulty)
+        self._tell_balance(float(outlook.balance[0]))
+
+    def _tell_balance(self, balance: float) -> None:
+        if abs(balance - self._told_balance) > BALANCE_WORTH_TELLING:
+            self._told_balance, side = balance, "left" if balance > 0 else "right"
+            self.get_logger().warning(
+                f"Making up for a {side} wheel that seems {abs(balance):.0%} slow."
+            )
 
     def _on_recorded_step(self, data: Any) -> None:
         step = CriticStep.unpack(data)

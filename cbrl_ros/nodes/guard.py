@@ -24,6 +24,7 @@ from cbrl_ros.nodes.sensing import SensingNode
 from cbrl_ros.nodes.settings import Safety
 from cbrl_ros.nodes.wheels import STILL, Wheels
 from cbrl_ros.robot.guard import Guard, GuardSettings
+from cbrl_ros.robot.kinematics import EVEN
 from cbrl_ros.robot.motion import wheels_of
 
 WATCH_S = 0.03
@@ -49,6 +50,7 @@ class GuardNode(SensingNode):
         self._stamp = 0.0
         self._waiting: Wanted | None = None
         self._wanted = self._teleop = STILL
+        self._balance = EVEN
         self._teleop_at = -math.inf  # in real time, as the person at the controls lives it
         self._wanted_at = self._sent_at = -math.inf
 
@@ -97,6 +99,7 @@ class GuardNode(SensingNode):
 
     def _answer(self, wanted: Wanted, now: float, fault: Fault | None) -> None:
         self._stamp, self._wanted = wanted.stamp, np.array([wanted.left, wanted.right])
+        self._balance = np.array([wanted.balance])
         if fault:
             self._hold(fault, report=True)
         elif not self._teleoperated:
@@ -151,7 +154,9 @@ class GuardNode(SensingNode):
 
     def _drive(self, mode: Mode, wanted: Floats, now: float) -> None:
         ranges = self.readings.ranges if self.lockstep else self._ranges_by_now(now)
-        executed = self._guard.step(ranges[None].copy(), wanted[None], recover=mode == Mode.LEARNER)
+        executed = self._guard.step(
+            ranges[None].copy(), wanted[None], self._balance, recover=mode == Mode.LEARNER
+        )
         self._wheels.send(executed.wheels[0])
         self._mode, self._sent_at = mode, now
         left, right = executed.wheels[0].tolist()

@@ -11,6 +11,7 @@ from threading import Thread
 
 from cbrl_ros.errors import UserError
 from cbrl_ros.nodes.table import NODES
+from cbrl_ros.process import tune_process
 
 # Ctrl-Z is among them, since a suspended guard would leave the wheels turning.
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP)
@@ -70,8 +71,7 @@ def host(names: Sequence[str], signals: int) -> None:
 
 
 def main(names: Sequence[str]) -> int:
-    # The matrices are small: threads inside one product cost more than they give.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune_process()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C, while exiting, is no error
     try:
         with signal_pipe() as signals:

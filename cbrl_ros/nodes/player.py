@@ -103,6 +103,6 @@ class PlayerNode(BaseNode):
         self._play()
 
     def _on_actor(self, data: Any) -> None:
-        self._answers[self._acted, len(UNKNOWN) :] = Wanted(*data)[1:]
+        self._answers[self._acted, len(UNKNOWN) :] = Wanted(*data)[1:3]
         self._acted += 1
         self._play()

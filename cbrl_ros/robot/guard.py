@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cbrl_ros.arrays import Flags, Floats
-from cbrl_ros.robot.kinematics import limit_wheels
+from cbrl_ros.robot.kinematics import EVEN, limit_wheels, traction
 from cbrl_ros.robot.lookout import Lookout
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.settings import Settings, setting
@@ -73,8 +73,14 @@ class Guard:
         self._recovery_step[:] = 0
         self._free_behind[:] = 0
 
-    def step(self, ranges: Floats, wanted: Floats, *, recover: bool = True) -> Executed:
-        """Without `recover`, as for a human driver, a stop is not followed by backing away."""
+    def step(
+        self, ranges: Floats, wanted: Floats, balance: Floats = EVEN, *, recover: bool = True
+    ) -> Executed:
+        """Without `recover`, as for a human driver, a stop is not followed by backing away.
+
+        The wheels' `balance` tells it how a command will curve. It changes no command.
+        """
+        self._lookout.traction = traction(balance)
         blind = np.logical_or(np.isnan(ranges).any(axis=1), ~np.isfinite(wanted).all(axis=1))
         wanted = limit_wheels(np.where(blind[:, None], 0.0, wanted), self._top_speed)
         if not recover:

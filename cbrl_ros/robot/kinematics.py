@@ -4,6 +4,9 @@ import numpy as np
 
 from cbrl_ros.arrays import Floats
 
+EVEN: Floats = np.zeros(1)  # the balance of sound wheels
+MOST_LOSS = 0.5
+
 
 def wheels_from_twist(
     speed: Floats | float, turn_rate: Floats | float, separation: float
@@ -22,6 +25,13 @@ def limit_wheels(wheels: Floats, limit: float) -> Floats:
     """Scales both wheels by one factor, which keeps the curve, so that neither passes `limit`."""
     fastest = np.abs(wheels).max(axis=-1, keepdims=True)
     return np.clip(wheels * (limit / np.maximum(fastest, limit)), -limit, limit)
+
+
+def traction(balance: Floats) -> Floats:
+    """The share of its command that each wheel achieves. A balance of 0.3 means that the left
+    wheel loses 30%, and one of -0.3 that the right does.
+    """
+    return 1 - np.fmin(np.fmax(balance[..., None] * [1.0, -1.0], 0), MOST_LOSS)
 
 
 def advance_pose(pose: Floats, wheels: Floats, separation: float, duration: float) -> Floats:

@@ -49,6 +49,7 @@ class Lookout:
         steps = min(MAX_MEMORY_STEPS, math.ceil(passing / profile.period))
         self._seen = np.full((count, steps, len(self._flanking)), np.nan, complex)
         self._oldest = 0
+        self.traction: Floats = np.ones(2)
         self._excess_refuted = np.zeros(count)
 
     def stoppable_speed(self) -> float:
@@ -72,7 +73,8 @@ class Lookout:
         )
         too_near = (toward > -0.1) & (ranges < self._blind + gap + pace * duration * toward)
         blocked: Flags = too_near.any(axis=1)
-        turn = (right - left) * duration / profile.wheel_separation
+        # A weak wheel bends the path, but is not relied on to shorten it.
+        turn = np.diff(wheels * self.traction) * duration / profile.wheel_separation
         move = speed * duration * np.exp(0.5j * turn)
         if self._pairs.size:
             lateness = CORNER_LATENESS * profile.sensor_period / duration
@@ -91,7 +93,7 @@ class Lookout:
         distances = np.where(flanks < profile.sensor_reach, profile.radius + flanks, np.nan)
         self._seen[:, self._oldest] = distances * self._flank_directions
         self._oldest = (self._oldest + 1) % self._seen.shape[1]
-        left, right = wheels.T[..., None, None] * profile.period
+        left, right = (wheels * self.traction).T[..., None, None] * profile.period
         half_turn = np.exp(-0.5j * (right - left) / profile.wheel_separation)
         self._seen = (self._seen * half_turn - (left + right) / 2) * half_turn
 

@@ -81,10 +81,12 @@ def test_one_surprise_passes_but_a_run_of_them_brings_exploration_back():
     assert often > 0.9
 
 
-@given(st.floats(-1, 0), st.floats(-0.4, 0.4))
-def test_actions_within_the_wheels_limit_are_read_back_from_the_wheels(speed, turn):
-    scaling, actions = Scaling(KHEPERA), np.array([[speed, turn]])
-    assert scaling.actions(scaling.wheels(actions)) == pytest.approx(actions, abs=1e-9)
+@given(st.floats(-1, 0), st.floats(-0.4, 0.4), st.floats(-0.5, 0.5))
+def test_actions_within_the_wheels_limit_are_read_back_from_the_wheels(speed, turn, balance):
+    scaling, actions, balance = Scaling(KHEPERA), np.array([[speed, turn]]), np.array([balance])
+    wheels = scaling.wheels(actions, balance)
+    assert scaling.actions(wheels, balance) == pytest.approx(actions, abs=1e-9)
+    assert (np.abs(wheels) <= np.abs(scaling.wheels(actions))).all()
 
 
 def test_only_symmetric_sensors_have_a_mirror_image():

@@ -89,7 +89,10 @@ def test_a_newer_format_and_weights_that_are_not_numbers_are_refused(saved, tmp_
         load_policy(tmp_path / "nan.npz")
 
 
-def test_a_policy_of_format_1_still_drives_as_it_did():
-    stored = str(Path(__file__).with_name("policy_v1.npz"))
+@pytest.mark.parametrize(
+    "version, pose", [(1, [-0.8013, 0.8221, 4.6425]), (2, [-0.7794, 0.8232, 3.0262])]
+)
+def test_a_policy_of_each_format_still_drives_as_it_did(version, pose):
+    stored = str(Path(__file__).with_name(f"policy_v{version}.npz"))
     (trace,) = Job(load_world("corridor"), KHEPERA, policy=stored).fleet([1]).run(40, 0)
-    assert trace.pose[-1] == pytest.approx([-0.8013, 0.8221, 4.6425], abs=0.01)
+    assert trace.pose[-1] == pytest.approx(pose, abs=0.002)

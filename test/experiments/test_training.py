@@ -60,6 +60,31 @@ def test_exploration_dies_down_and_returns_to_mend_swapped_sensors():
     assert np.median([net_speeds(trace.pose[4800:, :2], 0.1).mean() for trace in traces]) > 0.2
 
 
+def balances(fleet):
+    return np.array([fleet.critic.policy(index).arrays["balance"] for index in range(4)])
+
+
+def test_a_weak_wheel_is_found_made_up_for_and_forgotten_once_it_is_mended():
+    fleet = Job(CORRIDOR, KHEPERA).fleet(range(4))
+    fleet.run(2400, 2400)
+    assert balances(fleet) == pytest.approx(0, abs=0.05)
+    fleet.simulator.traction = np.array([1, 0.7])
+    fleet.run(1200, 1200)
+    assert np.median(balances(fleet)) == pytest.approx(-0.3, abs=0.05)
+    traces = fleet.run(600, 0)
+    assert np.median([trace.stopped.sum() for trace in traces]) == 0
+    assert np.median([(trace.penalty < 0).mean() for trace in traces]) < 0.1
+    fleet.simulator.traction = np.ones(2)
+    fleet.run(1200, 1200)
+    assert np.median(balances(fleet)) == pytest.approx(0, abs=0.05)
+
+
+def test_a_sound_robot_whose_critic_sees_little_is_not_taken_for_lame():
+    fleet = Job(load_world("corridor_large"), load_profile("create3")).fleet(range(4))
+    fleet.run(2400, 2400)
+    assert balances(fleet) == pytest.approx(0, abs=0.05)
+
+
 @pytest.mark.parametrize("settings", [{}, {"rule": "rls", "neurons": 20}, {"use_pose": True}])
 def test_a_seed_gives_the_same_run_alone_and_among_others(settings):
     job = Job(CORRIDOR, KHEPERA, BRIEF, LearnerSettings(**settings))

@@ -79,6 +79,15 @@ def test_a_replay_gives_the_recorded_values_and_actions_again(run, tmp_path):
     assert replay["largest_differences"] == SAME
 
 
+def test_a_bag_of_format_1_still_replays_as_it_was_recorded(request, tmp_path):
+    bag = request.config.rootpath / "test" / "bags" / "run_v1.mcap"
+    replay = results(tmp_path, "replay", bag, "--rate", 0)
+    assert replay["replayed"] >= 30
+    assert len(read_drive(bag).wanted) >= 30
+    # Chaos magnifies the rounding of another processor.
+    assert replay["largest_differences"] == pytest.approx(SAME.expected, abs=1e-3)
+
+
 def test_a_run_whose_sensor_stayed_silent_is_still_analysed(cbrl, run, tmp_path):
     with open_bag(run[0]) as bag:
         samples = [Sample(t.name, t.type, ns / 1e9, data) for t, ns, data in bag.messages(())]

@@ -2,6 +2,7 @@ import json
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -42,6 +43,19 @@ def test_two_runs_at_once_each_give_the_run_that_train_gives(cbrl, tmp_path):
         arrays = load_policy(tmp_path / out / "policy.npz").arrays
         for name, array in load_policy(trained).arrays.items():
             np.testing.assert_array_equal(arrays[name], array)
+
+
+@pytest.mark.ros
+def test_a_policys_balance_reaches_the_actor_the_guard_and_the_log(cbrl, request, tmp_path):
+    policy = load_policy(request.config.rootpath / "test" / "control" / "policy_v2.npz")
+    lame = tmp_path / "lame.npz"
+    replace(policy, arrays=policy.arrays | {"balance": np.array(0.3)}).save(lame)
+    options = ("--seed", 1, "--drive-minutes", 1, "--fault", "weak_wheel")
+    command = start("corridor", "--policy", lame, *options, "--out", tmp_path / "nodes")
+    cbrl("evaluate", lame, "corridor", *options, "--out", tmp_path / "direct")
+    output, _ = command.communicate()
+    assert "left wheel that seems 30% slow" in output
+    assert runs_in(tmp_path / "nodes") == runs_in(tmp_path / "direct")
 
 
 @pytest.mark.ros

@@ -113,6 +113,18 @@ def test_a_post_that_has_slipped_into_a_blind_side_is_remembered():
     assert gaps.min() > 0.015
 
 
+@pytest.mark.parametrize("told, stops", [(0.3, False), (0.0, True), (np.nan, True)])
+def test_steering_against_a_known_weak_wheel_is_not_taken_for_a_turn_into_the_wall(told, stops):
+    simulator = among([rectangle(0, -0.21, 5, 0.1)], KHEPERA, [[-1, 0, 0]])
+    simulator.traction, guard = np.array([0.7, 1]), Guard(KHEPERA, GuardSettings())
+    stopped = False
+    for _ in range(25):
+        executed = guard.step(simulator.sense(), np.array([[0.3, 0.21]]), np.array([told]))
+        simulator.step(executed.wheels)
+        stopped |= executed.stopped[0]
+    assert stopped == stops
+
+
 def test_with_no_rear_sensor_it_backs_only_over_ground_that_it_has_covered():
     profile = load_profile("create3")
     wall_behind = rectangle(1 - 0.11 - 2 * profile.radius - 0.05, 0, 0.1, 5)
