@@ -9,10 +9,9 @@ import numpy as np
 from cbrl_ros.arrays import Floats
 from cbrl_ros.bags.drive import Drive, critic_steps
 from cbrl_ros.bags.events import NearMiss, Route, near_misses, route_of
-from cbrl_ros.bags.foresight import Foresight, judge, rerun
+from cbrl_ros.bags.foresight import Foresight, judge
 from cbrl_ros.bags.readers import REPORTED
-from cbrl_ros.control.controllers import make_actor, make_critic
-from cbrl_ros.control.settings import LearnerSettings
+from cbrl_ros.bags.trial import try_frozen
 
 UNKNOWN_ROBOT_NEAR_M = 0.3
 
@@ -77,8 +76,5 @@ def analyse(drive: Drive, policy: str = "", near: float = 0.0) -> Analysis:
 
 def _try_policy(drive: Drive, policy: str) -> Foresight:
     profile, steps = critic_steps(drive)
-    critic, actor = (
-        make_critic(policy, profile, LearnerSettings(), [0]),
-        make_actor(policy, profile, LearnerSettings(), [0]),
-    )
-    return judge(rerun(steps.learning(False), critic, actor), steps, critic.settings, profile)
+    signals, settings = try_frozen(steps, policy, profile)
+    return judge(signals, steps, settings, profile)

@@ -7,13 +7,9 @@ import numpy as np
 from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.bags.series import Series
 from cbrl_ros.bags.steps import Steps
-from cbrl_ros.control.controllers import Driver
-from cbrl_ros.control.critic import Critic
-from cbrl_ros.control.outlook import SIGNALS
 from cbrl_ros.control.scaling import Scaling
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.learning.readout import discounted_returns
-from cbrl_ros.progress import progress_bar
 from cbrl_ros.robot.profile import Profile
 
 WHEELS = ("left", "right")
@@ -21,7 +17,6 @@ CALM_S = 1.5  # no penalty for this long, before and after
 APPROACH_S = 0.5  # a penalty counts as a new one after this long without any
 LONGEST_LEAD_S = 3.0
 FALSE_WARNINGS = 0.1
-PROGRESS_STEPS = 500
 
 
 @dataclass(frozen=True)
@@ -44,23 +39,6 @@ class Foresight:
             "warned_fraction": float((self.leads > 0).mean()) if judged else None,
             "median_lead_s": float(np.median(self.leads)) if judged else None,
         }
-
-
-def rerun(steps: Steps, critic: Critic, actor: Driver | None = None) -> Series:
-    """The critic's signals in each step, and the wheel speeds that the actor would have wanted."""
-    columns = SIGNALS + (WHEELS if actor else ())
-    rows = np.empty((len(steps), len(columns)))
-    with progress_bar("Running the critic", len(steps)) as advance:
-        for step, row in enumerate(rows):
-            given, ranges = steps[step]
-            critic.learning = bool(given.learning)
-            outlook = critic.observe(ranges[None], given.pose, given.executed)
-            row[: len(SIGNALS)] = [getattr(outlook, name)[0] for name in SIGNALS]
-            if actor:
-                row[len(SIGNALS) :] = actor.act(outlook, ranges[None])[0]
-            if step % PROGRESS_STEPS == PROGRESS_STEPS - 1:
-                advance(PROGRESS_STEPS)
-    return Series(columns, steps.given.time, rows)
 
 
 def judge(signals: Series, steps: Steps, settings: LearnerSettings, profile: Profile) -> Foresight:

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cbrl_ros.bags.drive import Drive, critic_steps
-from cbrl_ros.bags.foresight import rerun
+from cbrl_ros.bags.steps import Steps
 from cbrl_ros.control.controllers import make_critic
+from cbrl_ros.control.critic import Critic
 from cbrl_ros.control.policy import Policy
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.errors import UserError
+from cbrl_ros.progress import progress_bar
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,8 @@ def learn_from(
     used = penalised = 0
     for recording in recordings:
         steps = recording.without_rests()
-        critic.interrupt()
-        signals, follows = rerun(steps.learning(True), critic), steps.given["follows"] > 0
-        used += int(follows.sum())
-        penalised += int((signals["penalty"][follows] < 0).sum())
+        used += int((steps.given["follows"] > 0).sum())
+        penalised += _teach(critic, steps)
     if not used:
         raise UserError("The robot never moved, so there is nothing to learn: record a drive.")
     if not (penalised or policy):
@@ -46,3 +46,16 @@ def learn_from(
             "nothing to learn: record a drive that goes near walls and turns away from them."
         )
     return Lesson(critic.policy(), used * profile.period / 60, penalised / used)
+
+
+def _teach(critic: Critic, steps: Steps) -> int:
+    """Gives how many of the steps that it learned from were penalised."""
+    critic.interrupt()
+    penalised = 0
+    with progress_bar("Learning", len(steps)) as advance:
+        for step in range(len(steps)):
+            given, ranges = steps[step]
+            outlook = critic.observe(ranges[None], given.pose, given.executed)
+            penalised += bool(given.follows and outlook.penalty[0] < 0)
+            advance(1)
+    return penalised

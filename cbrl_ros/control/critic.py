@@ -23,6 +23,12 @@ POSE_INPUTS = 4
 POSE_SCALE = 0.1
 ACTION_SCALES = (0.55, 1.0)  # speed, turn
 DIVERGED = 2000.0  # no run of penalties adds up to a tenth of this
+BLOCK_SEEDS, BLOCK_WEIGHTS = 64, 1_000_000
+
+
+def seeds_in_cache(settings: LearnerSettings) -> int:
+    """The most seeds that are worth running side by side."""
+    return int(np.clip(BLOCK_WEIGHTS // settings.neurons**2, 1, BLOCK_SEEDS))
 
 
 class Critic:
@@ -75,6 +81,10 @@ class Critic:
         self._ranges: Floats = np.full((count, profile.sensor_count), profile.sensor_reach)
         self.interrupt()
 
+    @property
+    def balance(self) -> Floats:
+        return self._balance.value
+
     def interrupt(self) -> None:
         """The next step does not follow the last one, as after a pause or a lost message."""
         streams = 2 if self._mirror else 1
@@ -94,7 +104,7 @@ class Critic:
         if executed is None or self._drive is None:
             self.interrupt()
         else:
-            actions = self._scaling.actions(executed.wheels, self._balance.value)
+            actions = self._scaling.actions(executed.wheels, self.balance)
             td_error = self._complete_step(self._drive, actions, executed)
         self._reward = self._scaling.reward(ranges, actions, self.settings)
         self._drive = self.reservoir.drive(self._features[..., :-1], self._inputs(ranges, pose))
@@ -111,7 +121,7 @@ class Critic:
             self._reward,
             self._curiosity.level * self.learning,
             faulty.astype(float),
-            self._balance.value,
+            self.balance,
             self._gains,
             landscape,
         )

@@ -6,7 +6,6 @@ import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from hashlib import sha256
-from importlib.metadata import version
 from pathlib import Path
 
 from cbrl_ros.errors import UserError
@@ -14,10 +13,11 @@ from cbrl_ros.results import SETTINGS, SUMMARY, claim_folder
 
 UNFINISHED = "unfinished-"
 LOCK = "lock"
+WORK_FORMAT = "0.1.0"  # the last release that changed what unfinished work holds or means
 
 
 def fingerprint(description: object) -> str:
-    text = json.dumps([version("cbrl_ros"), description], sort_keys=True)
+    text = json.dumps([WORK_FORMAT, description], sort_keys=True)
     return sha256(text.encode()).hexdigest()[:16]
 
 

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from cbrl_ros.control.critic import seeds_in_cache
 from cbrl_ros.control.policy import Policy
 from cbrl_ros.control.schedule import Schedule
 from cbrl_ros.control.settings import LearnerSettings
@@ -30,8 +31,6 @@ from cbrl_ros.sim.scoring import Trace
 from cbrl_ros.sim.world import World
 
 MAX_STEPS = 100_000_000
-BLOCK_SEEDS = 64
-BLOCK_WEIGHTS = 1_000_000  # recurrent weights of one block of seeds: more fall out of the cache
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,7 @@ def train(job: Job, seeds: Iterable[int], out: str | Path | None = None) -> dict
 
 def simulate(job: Job, seeds: Sequence[int], policy_folder: Path | None = None) -> dict[int, Trace]:
     """Each seed's trace, which is the same whichever seeds run beside it."""
-    largest = np.clip(BLOCK_WEIGHTS // job.learner.neurons**2, 1, BLOCK_SEEDS)
+    largest = seeds_in_cache(job.learner)
     workers = min(local_cores(), len(seeds))
     count = min(len(seeds), workers * int(np.ceil(len(seeds) / (workers * largest))))
     blocks = [block.tolist() for block in np.array_split(np.array(seeds), count)]

@@ -18,9 +18,8 @@ LOCALHOST_ONLY = {
 
 def checked_namespace(namespace: str) -> str:
     name = namespace.strip().strip("/")
-    if (name and not re.fullmatch(r"[A-Za-z_]\w*(/[A-Za-z_]\w*)*", name, re.ASCII)) or len(
-        name
-    ) > 100:
+    well_formed = re.fullmatch(r"([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", name, re.ASCII)
+    if not well_formed or len(name) > 100:
         raise UserError(
             f"namespace is '{namespace}': use at most 100 letters, digits, underscores and "
             "slashes, and start each part with a letter."

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from cbrl_ros.errors import UserError
-from cbrl_ros.experiments.resuming import resumable_folder
+from cbrl_ros.experiments.resuming import fingerprint, resumable_folder
 from cbrl_ros.experiments.workers import on_cluster, on_this_machine
 
 SMALL = {"actor_units": 24, "steps": 150, "g": [1, 3]}
@@ -157,3 +157,7 @@ def test_unfinished_work_is_not_shared_with_a_running_or_another_command(tmp_pat
         pytest.raises(UserError, match="still running"),
     ):
         resumable_folder(tmp_path, "goal", second_command).__enter__()
+
+
+def test_work_that_the_first_release_left_unfinished_is_still_found():
+    assert fingerprint(["goal", {"steps": 1}]) == "51de8e75fa31f0ee"
