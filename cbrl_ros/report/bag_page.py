@@ -184,7 +184,7 @@ def _critics(analysis: Analysis) -> list[tuple[str, Foresight]]:
 
 def _verdict(foresight: Foresight) -> str:
     found = foresight.summary
-    parts = [f"{found['penalties']} penalties began"]
+    parts = [f"{found['penalties']} penalt{'y' if found['penalties'] == 1 else 'ies'} began"]
     if found["median_lead_s"] is not None:
         parts.append(
             f"it warned of {found['warned_fraction']:.0%}, with a median lead time of "

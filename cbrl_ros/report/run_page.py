@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, stdev
 from typing import Any
 
 from cbrl_ros.report.animation import SPEED_UP, animate
@@ -80,11 +80,13 @@ def describe(summary: Mapping[str, Any], profile: Profile) -> str:
 def _describe_phase(phase: str, scores: list[dict[str, Any]]) -> str:
     mean = {k: fmean(s[k] for s in scores) for k, v in scores[0].items() if v is not None}
     seeds = f", mean of {len(scores)} seeds" if len(scores) > 1 else ""
+    speeds = [score["net_speed_mps"] for score in scores]
+    spread = f" (s.d. {stdev(speeds):.3f})" if len(scores) > 1 else ""
     coverage = f", coverage {mean['coverage']:.0%}" if "coverage" in mean else ""
     contacts = f"contacts {mean['contacts']:.3g}, " if "contacts" in mean else ""
     return (
         f"{phase.capitalize()}, {mean['minutes']:.3g} min{seeds}: "
-        f"net speed {mean['net_speed_mps']:.3f} m/s, {contacts}"
+        f"net speed {mean['net_speed_mps']:.3f} m/s{spread}, {contacts}"
         f"guard stops {mean['guard_stops']:.3g}, "
         f"penalised {mean['penalised_fraction']:.1%} of the time{coverage}."
     )
