@@ -10,13 +10,11 @@ from numpy.typing import NDArray
 from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.control.task_policy import TaskPolicy
 from cbrl_ros.control.task_settings import AgentSettings
-from cbrl_ros.learning.td3.layers import Layer, Reservoir, standard_layer
+from cbrl_ros.learning.td3.layers import Layer, LayerMaker, Reservoir, standard_layer
 from cbrl_ros.learning.td3.learner import Learner
 from cbrl_ros.learning.td3.networks import Network
 from cbrl_ros.learning.td3.scaling import Scaling
-from cbrl_ros.learning.td3.settings import Td3Settings
 
-LayerMaker = Callable[[Td3Settings, Sequence[int], int, Sequence[float]], Layer]
 REMEMBERED_STEPS = 2000
 GOING_ON_PACE = 0.2  # of the learning rates, for an agent that starts from a policy
 

@@ -19,7 +19,7 @@ from cbrl_ros.control.schedule import Schedule
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.errors import UserError
 from cbrl_ros.experiments.driving import Fleet
-from cbrl_ros.experiments.workers import local_cores
+from cbrl_ros.experiments.workers import block_count, local_cores
 from cbrl_ros.progress import progress_bar
 from cbrl_ros.report.run_page import write_run_results
 from cbrl_ros.results import POLICY, claim_folder, write_settings
@@ -84,9 +84,8 @@ def train(job: Job, seeds: Iterable[int], out: str | Path | None = None) -> dict
 
 def simulate(job: Job, seeds: Sequence[int], policy_folder: Path | None = None) -> dict[int, Trace]:
     """Each seed's trace, which is the same whichever seeds run beside it."""
-    largest = seeds_in_cache(job.learner)
     workers = min(local_cores(), len(seeds))
-    count = min(len(seeds), workers * int(np.ceil(len(seeds) / (workers * largest))))
+    count = block_count(len(seeds), seeds_in_cache(job.learner), workers)
     blocks = [block.tolist() for block in np.array_split(np.array(seeds), count)]
     # Forked workers start at once, and a user's script needs no __main__ guard.
     context = multiprocessing.get_context("fork")

@@ -10,6 +10,7 @@ import sys
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from math import ceil
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
@@ -25,6 +26,11 @@ LOST = f"A worker died {ATTEMPTS} times on the same block; check that there is m
 
 def local_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def block_count(items: int, largest: float, workers: int) -> int:
+    """The fewest blocks of at most `largest` items that give each worker as many."""
+    return min(items, workers * ceil(items / largest / workers))
 
 
 def on_this_machine(

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from std_msgs.msg import Float64
-from std_srvs.srv import Trigger
 
 from cbrl_ros.control import topics
 from cbrl_ros.control.anticipation.episodes import Moment
@@ -15,17 +14,14 @@ from cbrl_ros.control.anticipation.settings import AnticipationSettings
 from cbrl_ros.control.topics import GuardStep, Mode, SimState, Wanted
 from cbrl_ros.errors import UserError
 from cbrl_ros.nodes.base import HISTORY_QOS, LOOP_QOS
-from cbrl_ros.nodes.cadence import Cadence
-from cbrl_ros.nodes.sensing import SensingNode
 from cbrl_ros.nodes.settings import RobotChoice, Wiring
+from cbrl_ros.nodes.stepping import SteppingNode
 from cbrl_ros.progress import progress_bar
 from cbrl_ros.results import REPORT, claim_folder
 from cbrl_ros.robot.guard import GuardSettings
 
-POLLS_A_PERIOD = 5
 
-
-class AnticipationNode(SensingNode):
+class AnticipationNode(SteppingNode):
     """The experiment pauses while the guard holds the robot or a person drives it."""
 
     def __init__(self, **options: Any) -> None:
@@ -37,12 +33,11 @@ class AnticipationNode(SensingNode):
             self._seeds,
             self.settings(GuardSettings).speed_limit,
         )
-        self._cadence = Cadence(self.profile.period)
         self._moments: list[Moment] = []
         self._true_states: list[SimState] = []
         self._state: SimState | None = None
         self._wheels = [0.0, 0.0]
-        self._awaiting_guard = self._stopped = False
+        self._stopped = False
         self._paused = not self.lockstep  # a robot may still be put in place until it is armed
         self._bar = ExitStack()
         self._advance = self._bar.enter_context(progress_bar("Episodes", self.experiment.total))
@@ -52,23 +47,20 @@ class AnticipationNode(SensingNode):
             name: self.create_publisher(Float64, topics.SIGNAL_TOPICS[name], 10)
             for name in ("value", "penalty")
         }
-        self._disarm: Any = self.create_client(Trigger, "guard/disarm")
-        self.on_record(topics.EXECUTED, self._on_executed, LOOP_QOS)
+        self._end_run = self.run_ender()
         if self.lockstep:
             self.on_record(topics.SIM_STATE, self._on_state, HISTORY_QOS)
-        else:
-            self.every(self.profile.period / POLLS_A_PERIOD, self.on_reading)
 
     def on_reading(self) -> None:
         stamp = None if self.finished else self._next_stamp()
         if stamp is None:
             return
+        self._begin(stamp)
         if not self._paused and np.isfinite(self.readings.ranges).all():
             self._step()
         self._publish_wanted(Wanted(stamp, *self._wheels))
         if self.experiment.finished:
-            self._disarm.call_async(Trigger.Request())
-            self.finish()
+            self._end_run()
 
     def close(self) -> None:
         self._bar.close()
@@ -91,17 +83,11 @@ class AnticipationNode(SensingNode):
             raise UserError(problem)
 
     def _next_stamp(self) -> float | None:
-        readings = self.readings
-        if not self.lockstep:
-            stamp = self._cadence.begins([c.stamp for c in readings.sensors], self.now())
-            return stamp if np.isfinite(readings.odometry.stamp) else None
-        stamp = readings.odometry.stamp
-        complete = readings.all_fresh and self._state and self._state.stamp >= stamp
-        if self._awaiting_guard or not complete:
+        posed = self.readings.odometry.stamp
+        if self.lockstep and not (self._state and self._state.stamp >= posed):
             return None
-        readings.mark_used()
-        self._awaiting_guard = True
-        return stamp
+        stamp = super()._next_stamp()
+        return stamp if np.isfinite(posed) else None
 
     def _step(self) -> None:
         ranges, odometry = self.readings.ranges[None].copy(), self.readings.pose[None]
@@ -117,13 +103,12 @@ class AnticipationNode(SensingNode):
 
     def _on_executed(self, data: Any) -> None:
         answer = GuardStep(*data)
-        self._paused, self._awaiting_guard = answer.mode != Mode.LEARNER, False
+        self._paused = answer.mode != Mode.LEARNER
         self._stopped |= bool(answer.stopped) and not self._paused
         if answer.mode == Mode.TELEOP:
             self.experiment.abandon()
             self._wheels = [0.0, 0.0]
-        if self.lockstep:
-            self.on_reading()
+        super()._on_executed(data)
 
     def _on_state(self, data: Any) -> None:
         self._state = SimState(*data)

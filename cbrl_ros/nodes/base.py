@@ -65,6 +65,16 @@ class BaseNode(Node):
         if not self.finished:
             self.ending.set_result(None)
 
+    def run_ender(self) -> Callable[[], None]:
+        """A function that disarms the guard, so that the robot stops at once, and finishes."""
+        disarm: Any = self.create_client(Trigger, "guard/disarm")
+
+        def end_run() -> None:
+            disarm.call_async(Trigger.Request())
+            self.finish()
+
+        return end_run
+
     @property
     def finished(self) -> bool:
         return bool(self.ending.done())

@@ -9,11 +9,11 @@ from cbrl_ros.control import topics
 from cbrl_ros.control.controllers import is_file, make_critic
 from cbrl_ros.control.schedule import Schedule
 from cbrl_ros.control.settings import LearnerSettings
-from cbrl_ros.control.topics import CriticStep, Given, GuardStep, Mode, Signals
+from cbrl_ros.control.topics import CriticStep, Given, Mode, Signals
 from cbrl_ros.nodes.base import HISTORY_QOS, LOOP_QOS
 from cbrl_ros.nodes.policy_keeper import PolicyKeeper
 from cbrl_ros.nodes.settings import RobotChoice, Saving, Wiring
-from cbrl_ros.nodes.stepping import LONGEST_STEP, POLL_S, SteppingNode
+from cbrl_ros.nodes.stepping import LONGEST_STEP, SteppingNode
 
 LONGEST_COUNTED_S = 1.0
 BALANCE_WORTH_TELLING = 0.13  # a change in it
@@ -39,8 +39,6 @@ class CriticNode(SteppingNode):
         }
         if wiring.steps_topic:
             self.on_record(wiring.steps_topic, self._on_recorded_step, HISTORY_QOS)
-        self._poll = self.every(POLL_S, self.on_reading)
-        self._poll.cancel()
         self.every(self.settings(Saving).save_interval, self._save_progress)
         self.serve("save", self._save)
         self.serve("load", self._load)
@@ -53,34 +51,23 @@ class CriticNode(SteppingNode):
         self._keeper.wait()
 
     def on_reading(self) -> None:
-        stamp = self._lockstep_stamp() if self.lockstep else self._cadence_stamp()
-        if stamp is not None and not self._over:
-            self._step(self._given(stamp), self.readings.ranges)
-
-    def _cadence_stamp(self) -> float | None:
         # An actor that missed a step would be out of step with a later replay.
-        if self._stamp is None and not self.count_subscribers(topics.OUTLOOK):
-            return None
-        stamp = self._cadence.begins([c.stamp for c in self.readings.sensors], self.now())
-        if self._cadence.deadline is None:
-            self._poll.cancel()
-        elif self._poll.is_canceled():
-            self._poll.reset()
-        return stamp
+        if self._stamp is None and not (self.lockstep or self.count_subscribers(topics.OUTLOOK)):
+            return
+        if (stamp := self._next_stamp()) is not None and not self._over:
+            self._step(self._given(stamp), self.readings.ranges)
 
     def _given(self, stamp: float) -> Given:
         """Closes the last step. Only time in which the learner drove counts for the schedule."""
-        answer = self._answers[0] if self._answers else GuardStep(stamp, Mode.HELD)
-        follows = False
+        answers = self._begin(stamp)
+        answer, follows = answers[0], False
         if answer.mode == Mode.LEARNER:
             gap = stamp - answer.stamp
             periods = gap / self.profile.period
             self._elapsed += periods if 0 < gap <= LONGEST_COUNTED_S else 1
-            follows = len(self._answers) == 1 and 0 < periods <= LONGEST_STEP
-        stopped = any(a.stopped and a.mode == Mode.LEARNER for a in self._answers)
+            follows = len(answers) == 1 and 0 < periods <= LONGEST_STEP
+        stopped = any(a.stopped and a.mode == Mode.LEARNER for a in answers)
         executed = answer._replace(stopped=stopped)[2:]
-        self._stamp = stamp
-        self._answers.clear()
         learning = self._told_to_learn
         if learning is None:
             learning = round(self._elapsed) < self._learning_steps

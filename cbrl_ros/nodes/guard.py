@@ -19,7 +19,7 @@ from cbrl_ros.nodes.base import LOOP_QOS
 from cbrl_ros.nodes.clock_watch import ClockWatch
 from cbrl_ros.nodes.guard_status import DRIVING, ENDED, TELEOP, GuardStatus
 from cbrl_ros.nodes.interlock import CLOCK_JUMPED, Interlock
-from cbrl_ros.nodes.readings import FUTURE_S, SPARE_PERIODS, Fault
+from cbrl_ros.nodes.readings import FUTURE_S, Fault
 from cbrl_ros.nodes.sensing import SensingNode
 from cbrl_ros.nodes.settings import Safety
 from cbrl_ros.nodes.wheels import STILL, Wheels
@@ -39,7 +39,7 @@ class GuardNode(SensingNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("guard", GuardSettings, Safety, **options)
         self._safety = safety = self.settings(Safety)
-        self._timeout = max(safety.timeout, SPARE_PERIODS * self.profile.period)
+        self._timeout = safety.timeout_for(self.profile.period)
         self._guard = Guard(self.profile, self.settings(GuardSettings))
         self._interlock = interlock = Interlock(safety.arm)
         self._clock_watch = ClockWatch(self.get_parameter("use_sim_time").value, self._timeout)

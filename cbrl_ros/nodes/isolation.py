@@ -1,12 +1,12 @@
 """Namespaces, and what keeps a simulated run away from real robots and from other runs."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from secrets import token_hex
 
 from cbrl_ros.errors import UserError
 from cbrl_ros.nodes.table import System
+from cbrl_ros.robot.profile_rules import TOPIC_NAME
 
 LOCALHOST_ONLY = {
     "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
@@ -18,8 +18,7 @@ LOCALHOST_ONLY = {
 
 def checked_namespace(namespace: str) -> str:
     name = namespace.strip().strip("/")
-    well_formed = re.fullmatch(r"([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", name, re.ASCII)
-    if not well_formed or len(name) > 100:
+    if len(name) > 100 or (name and not TOPIC_NAME.fullmatch(name)):
         raise UserError(
             f"namespace is '{namespace}': use at most 100 letters, digits, underscores and "
             "slashes, and start each part with a letter."

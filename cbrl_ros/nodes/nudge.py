@@ -9,7 +9,6 @@ import numpy as np
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.nodes.diagnosis import Report
-from cbrl_ros.nodes.readings import SPARE_PERIODS
 from cbrl_ros.nodes.settings import Safety
 from cbrl_ros.nodes.wheels import STILL, Wheels
 from cbrl_ros.robot.guard import Guard, GuardSettings
@@ -85,7 +84,7 @@ def _move(node: "CheckNode", wheels: Wheels, wanted: Floats) -> tuple[Floats, Fl
 def _fresh_ranges(node: "CheckNode") -> Floats | None:
     """Freshness goes by real time, so that a stopped clock stops the robot too."""
     profile = node.profile
-    timeout = max(Safety().timeout, SPARE_PERIODS * profile.sensor_period)
+    timeout = Safety().timeout_for(profile.sensor_period)
     if any(time.monotonic() - h.last_heard > timeout for h in (*node.sensors, node.odometry)):
         return None
     ranges = np.empty(profile.sensor_count)

@@ -21,12 +21,12 @@ from cbrl_ros.control.reach_pilot import (
 )
 from cbrl_ros.control.reach_policy import load_reach_policy, reach_controller
 from cbrl_ros.control.schedule import Schedule
-from cbrl_ros.control.topics import GuardStep, Mode, Wanted
+from cbrl_ros.control.topics import Mode, Wanted
 from cbrl_ros.errors import UserError
 from cbrl_ros.nodes.base import HISTORY_QOS, LOOP_QOS
 from cbrl_ros.nodes.policy_keeper import PolicyKeeper
 from cbrl_ros.nodes.settings import Goals, RobotChoice, Saving, Wiring
-from cbrl_ros.nodes.stepping import LONGEST_STEP, POLL_S, SteppingNode
+from cbrl_ros.nodes.stepping import LONGEST_STEP, SteppingNode
 from cbrl_ros.robot.reaching import Ending, carried
 
 LARGEST_BUFFER = 20_000  # a save copies it, between two control steps
@@ -57,8 +57,6 @@ class ReachActorNode(SteppingNode):
         self._publish_step = self.record_publisher(REACH_STEP, HISTORY_QOS)
         self.on_record(NEXT_GOAL, lambda data: self._take_goal(np.array(data)), LOOP_QOS)
         self.create_subscription(PoseStamped, GOAL_POSE, self._on_goal_pose, 10)
-        if not self.lockstep:
-            self.every(POLL_S, self._poll)
         self.every(self.settings(Saving).save_interval, self._save_progress)
 
     def close(self) -> None:
@@ -67,23 +65,14 @@ class ReachActorNode(SteppingNode):
         self._closing.close()
 
     def on_reading(self) -> None:
-        readings = self.readings
         if self._elapsed >= self._last_step:
             return
-        if not self.lockstep:
-            stamp = self._cadence.begins([c.stamp for c in readings.sensors], self.now())
-            if stamp is not None and self._frames:
-                self._step(stamp)
-        elif (stamp := self._lockstep_stamp()) is not None:
+        if (stamp := self._next_stamp()) is not None and self._frames:
             self._step(stamp)
 
-    def _poll(self) -> None:
-        if self._cadence.deadline is not None:
-            self.on_reading()
-
     def _step(self, stamp: float) -> None:
-        answers, self._answers = self._answers or [GuardStep(stamp, Mode.HELD)], []
-        gap, self._stamp = stamp - (self._stamp or stamp), stamp
+        gap = stamp - (self._stamp or stamp)
+        answers = self._begin(stamp)
         # After a jump or a long silence, the odometry may have begun anew.
         broken = not 0 <= gap <= LONGEST_GAP_S + self.profile.period
         driven = answers[0].mode == Mode.LEARNER

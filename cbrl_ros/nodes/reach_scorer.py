@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
-from std_srvs.srv import Trigger
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.control import topics
@@ -67,7 +66,7 @@ class ReachScorerNode(BaseNode):
         self._open_ended, self._bar = MAX_MINUTES in minutes, ExitStack()
         if not self._open_ended:
             self._advance = self._bar.enter_context(progress_bar("Driving", self._total))
-        self._disarm: Any = self.create_client(Trigger, "guard/disarm")
+        self._end_run = self.run_ender()
         self._publish_goal = self.record_publisher(NEXT_GOAL, LOOP_QOS)
         self.on_record(REACH_STEP, self._on_step, HISTORY_QOS)
         if world:
@@ -165,8 +164,7 @@ class ReachScorerNode(BaseNode):
             self._advance(step.elapsed - self._elapsed)
         self._elapsed = step.elapsed
         if step.elapsed >= self._total:
-            self._disarm.call_async(Trigger.Request())
-            self.finish()
+            self._end_run()
 
 
 def _pose(record: ReachStep | SimState) -> Floats:

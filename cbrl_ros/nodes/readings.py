@@ -10,7 +10,6 @@ from cbrl_ros.arrays import Floats
 from cbrl_ros.nodes.settings import Safety
 from cbrl_ros.robot.profile import Profile
 
-SPARE_PERIODS = 1.2
 FUTURE_S = 1.0  # /clock may trail the readings, but not by more than this
 
 
@@ -85,7 +84,7 @@ class Readings:
 
     def fault(self, now: float, safety: Safety) -> Fault | None:
         for channel in [*self.sensors, self.odometry] if safety.needs_odometry else self.sensors:
-            timeout = max(safety.timeout, SPARE_PERIODS * channel.period)
+            timeout = safety.timeout_for(channel.period)
             if fault := channel.fault(now, timeout, safety.max_delay):
                 return fault
         return None

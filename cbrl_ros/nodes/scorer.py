@@ -6,8 +6,6 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from std_srvs.srv import Trigger
-
 from cbrl_ros.control import topics
 from cbrl_ros.control.controllers import is_file
 from cbrl_ros.control.policy import load_policy
@@ -35,7 +33,7 @@ class ScorerNode(BaseNode):
         self._total = learning + profile.steps_in(schedule.drive_minutes)
         self._steps: deque[CriticStep] = deque(maxlen=HISTORY_QOS.depth)
         self._states: deque[SimState] = deque(maxlen=HISTORY_QOS.depth)
-        self._disarm: Any = self.create_client(Trigger, "guard/disarm")
+        self._end_run = self.run_ender()
         self.on_record(topics.CRITIC_STEP, self._on_step, HISTORY_QOS)
         if wiring.world:
             self.on_record(topics.SIM_STATE, self._on_state, HISTORY_QOS)
@@ -105,8 +103,7 @@ class ScorerNode(BaseNode):
         self._log.add(step, state)
         self._show_progress()
         if self._log.rows >= self._total:
-            self._disarm.call_async(Trigger.Request())
-            self.finish()
+            self._end_run()
 
     def _show_progress(self) -> None:
         rows = self._log.rows

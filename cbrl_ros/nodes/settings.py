@@ -13,6 +13,8 @@ from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.seeds import seed_setting
 from cbrl_ros.settings import Settings, setting
 
+SPARE_PERIODS = 1.2
+
 
 class RobotChoice(Settings):
     robot: str = setting("khepera", "A shipped robot, or a profile file.")
@@ -88,6 +90,10 @@ class Safety(Settings):
         low=0.5,
         high=3600,
     )
+
+    def timeout_for(self, period: float) -> float:
+        """For messages that come once a `period`, which may be longer than the timeout."""
+        return max(self.timeout, SPARE_PERIODS * period)
 
 
 class Hosting(Settings):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from cbrl_ros.control import topics
-from cbrl_ros.control.topics import GuardStep
+from cbrl_ros.control.topics import GuardStep, Mode
 from cbrl_ros.nodes.base import LOOP_QOS
 from cbrl_ros.nodes.cadence import Cadence
 from cbrl_ros.nodes.sensing import SensingNode
@@ -23,6 +23,25 @@ class SteppingNode(SensingNode):
         self._answers: list[GuardStep] = []
         self._cadence = Cadence(self.profile.period)
         self.on_record(topics.EXECUTED, self._on_executed, LOOP_QOS)
+        self._poll = self.every(POLL_S, self.on_reading)
+        self._poll.cancel()
+
+    def _next_stamp(self) -> float | None:
+        """That of the step that is due now, if one is."""
+        return self._lockstep_stamp() if self.lockstep else self._cadence_stamp()
+
+    def _begin(self, stamp: float) -> list[GuardStep]:
+        """Gives the answers to the step that ends here. Silence counts as a hold."""
+        answers, self._answers, self._stamp = self._answers, [], stamp
+        return answers or [GuardStep(stamp, Mode.HELD)]
+
+    def _cadence_stamp(self) -> float | None:
+        stamp = self._cadence.begins([c.stamp for c in self.readings.sensors], self.now())
+        if self._cadence.deadline is None:
+            self._poll.cancel()
+        elif self._poll.is_canceled():
+            self._poll.reset()
+        return stamp
 
     def _lockstep_stamp(self) -> float | None:
         if not self.readings.all_fresh or (self._stamp is not None and not self._answers):

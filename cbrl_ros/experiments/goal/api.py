@@ -9,11 +9,11 @@ from uuid import uuid4
 
 from cbrl_ros.errors import UserError
 from cbrl_ros.experiments.goal.results import write_goal_results
-from cbrl_ros.experiments.goal.runs import Job, LayerMaker, Run
+from cbrl_ros.experiments.goal.runs import Job, Run
 from cbrl_ros.experiments.goal.settings import GoalSettings, SweptSettings, check_size, with_preset
 from cbrl_ros.experiments.goal.sweep import sweep
 from cbrl_ros.experiments.resuming import resumable_folder
-from cbrl_ros.learning.td3.layers import standard_layer
+from cbrl_ros.learning.td3.layers import LayerMaker, standard_layer
 from cbrl_ros.learning.td3.networks import Network
 from cbrl_ros.seeds import checked_seeds
 from cbrl_ros.settings import split_settings

@@ -1,6 +1,6 @@
 """What is to be trained on the goal task, and what comes of it. Nothing here needs torch."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.experiments.goal.settings import GoalSettings
-from cbrl_ros.learning.td3.layers import Layer, standard_layer
+from cbrl_ros.learning.td3.layers import LayerMaker, standard_layer
 from cbrl_ros.learning.td3.settings import Td3Settings
 from cbrl_ros.sim.goal_task import TEST_STARTS
 
 if TYPE_CHECKING:
     from cbrl_ros.learning.td3.networks import Network
 
-LayerMaker = Callable[[Td3Settings, Sequence[int], int, Sequence[float]], Layer]
 PATHS_SHOWN = 6
 
 

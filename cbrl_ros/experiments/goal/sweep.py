@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from io import BytesIO
-from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from cbrl_ros.experiments.goal.runs import Job, Run
 from cbrl_ros.experiments.goal.settings import agent_bytes
 from cbrl_ros.experiments.goal.training import train_block
 from cbrl_ros.experiments.resuming import fingerprint
-from cbrl_ros.experiments.workers import local_cores, on_cluster, on_this_machine
+from cbrl_ros.experiments.workers import block_count, local_cores, on_cluster, on_this_machine
 from cbrl_ros.files import write_atomically
 from cbrl_ros.progress import progress_bar
 
@@ -56,7 +55,7 @@ def _blocks(job: Job, agents: Sequence[tuple[int, float]], workers: int) -> Iter
     if job.learner.device == "cpu":
         fitting = min(fitting, CACHE_BYTES // agent_bytes(job.learner, job.learner.batch_size))
     size = min(max(fitting, 1), MAX_BLOCK)
-    count = min(len(agents), workers * ceil(len(agents) / size / workers))
+    count = block_count(len(agents), size, workers)
     return (replace(job, agents=agents[first::count]) for first in range(count))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cbrl_ros.arrays import Floats
-from cbrl_ros.control.task_agents import Design, LayerMaker, TaskAgents
+from cbrl_ros.control.task_agents import Design, TaskAgents
 from cbrl_ros.control.task_settings import AgentSettings
 from cbrl_ros.experiments.resuming import resumable_folder
 from cbrl_ros.experiments.tasks import gym_task
@@ -15,7 +15,7 @@ from cbrl_ros.experiments.tasks.gym_task import GymTask, MakeEnv
 from cbrl_ros.experiments.tasks.results import identity, over_seeds, write_training
 from cbrl_ros.experiments.tasks.settings import GymTraining
 from cbrl_ros.experiments.tasks.training import Course, Run, train
-from cbrl_ros.learning.td3.layers import standard_layer
+from cbrl_ros.learning.td3.layers import LayerMaker, standard_layer
 from cbrl_ros.learning.td3.networks import Network
 from cbrl_ros.report.page import Page
 from cbrl_ros.results import REPORT, write_summary

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
 from itertools import chain
-from math import ceil
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -19,7 +18,7 @@ from cbrl_ros.control.task_policy import TaskPolicy
 from cbrl_ros.errors import UserError
 from cbrl_ros.experiments.goal.settings import MAX_AGENT_BYTES, agent_bytes
 from cbrl_ros.experiments.tasks.settings import Training
-from cbrl_ros.experiments.workers import local_cores, on_this_machine
+from cbrl_ros.experiments.workers import block_count, local_cores, on_this_machine
 from cbrl_ros.files import write_atomically
 from cbrl_ros.learning.td3.kernels import one_core
 from cbrl_ros.learning.td3.learner import check_device
@@ -101,7 +100,7 @@ def train(
     blocks = [np.load(path)["seeds"].tolist() for path in work.glob("*.npz")] if work else []
     begun = set(chain(*blocks))
     fresh = [seed for seed in seeds if seed not in begun]
-    count = min(len(fresh), workers * ceil(len(fresh) / size / workers))
+    count = block_count(len(fresh), size, workers)
     blocks += [fresh[first::count] for first in range(count)]
     with progress_bar("Training", len(seeds) * course.training.steps or 1) as advance:
         finished = on_this_machine(partial(_train_block, course, work), blocks, workers, advance)

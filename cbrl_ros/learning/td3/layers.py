@@ -1,6 +1,6 @@
 """The fixed layers that an actor reads beside the observation. They need no torch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol, Self
 
 import numpy as np
@@ -23,6 +23,9 @@ class Layer(Protocol):
         It must change nothing, and give the same for the same arguments. An episode starts from
         zeros. `tick` counts steps, for a layer that draws random numbers.
         """
+
+
+LayerMaker = Callable[[Td3Settings, Sequence[int], int, Sequence[float]], Layer]
 
 
 class Reservoir:
