@@ -37,7 +37,7 @@ WORLDS = {
     "create3": "corridor_large",
     "ros2_control": "corridor_large",
 }
-LEARN_MINUTES, DRIVE_MINUTES = 2, 2
+DRIVE_MINUTES = 2
 CLOCK_SPEED = 20
 
 
@@ -46,7 +46,7 @@ def take_domain(domains):
     os.environ.update(ROS_DOMAIN_ID=str(domains.get()), ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
 
 
-def deploy(name, seed, real_time):
+def deploy(name, seed, learn_minutes, real_time):
     from cbrl_ros.nodes.rehearsal import RehearsalRobot
     from cbrl_ros.nodes.standalone import own_context
 
@@ -58,7 +58,7 @@ def deploy(name, seed, real_time):
         driver, link = driver.changed(nothing_seen=["nan"]), link.changed(scan_beams=0)
     namespace = f"{name}_{seed}"
     options = f"--robot {name} --seed {seed} --namespace {namespace} --arm --no-record"
-    options += f" --learn-minutes {LEARN_MINUTES} --drive-minutes {DRIVE_MINUTES}"
+    options += f" --learn-minutes {learn_minutes} --drive-minutes {DRIVE_MINUTES}"
     options += "" if real_time else " --use-sim-time --no-disarm-on-clock-jump"
     with own_context() as (context, ending), TemporaryDirectory() as folder:
         world = load_world(WORLDS[name])
@@ -111,9 +111,10 @@ def row(name, runs):
 @click.command(help=__doc__)
 @click.option("--robots", default=",".join(WORLDS))
 @seeds_option("0-9")
+@click.option("--learn-minutes", default=2.0)
 @click.option("--jobs", default=2, help="Runs at once, in domains from ROS_DOMAIN_ID upward.")
 @click.option("--real-time", is_flag=True, help="Use wall time: four minutes a run.")
-def main(robots, seeds, jobs, real_time):
+def main(robots, seeds, learn_minutes, jobs, real_time):
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     spawning = get_context("spawn")
     domains = spawning.Queue()
@@ -128,7 +129,7 @@ def main(robots, seeds, jobs, real_time):
             except UserError as error:
                 print(f"| `{name}` | Not run. {error} |")
                 continue
-            futures = [pool.submit(deploy, name, seed, real_time) for seed in seeds]
+            futures = [pool.submit(deploy, name, seed, learn_minutes, real_time) for seed in seeds]
             runs = []
             for seed, future in zip(seeds, futures, strict=True):
                 runs.append(future.result())
