@@ -15,7 +15,7 @@ from cbrl_ros.robot.profile import FOLDER, load_profile
 path = share_folder() / GAINS_FILE
 for robot in sys.argv[1:] or shipped_names(FOLDER, ".yaml"):
     profile = load_profile(robot)
-    shorter = {"generations": 15, "start": read_yaml(path)["khepera"]}
+    shorter = {"generations": 6, "population": 30, "start": read_yaml(path)["khepera"]}
     options = {} if profile.name == "khepera" else shorter
     gains = search_gains(profile, worlds_for(profile), **options).round(3).tolist()
     print(profile.name, gains, flush=True)
