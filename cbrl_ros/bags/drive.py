@@ -157,7 +157,8 @@ def _own_readers(run: RunRecord, texts: list[str]) -> dict[Topic, Reader]:
         return list(message.data.tolist())
 
     def wanted(message: Any) -> list[float]:
-        return list(Wanted(*numbers(message)))  # bags of format 1 hold no balance
+        row = numbers(message)
+        return [*row, 0.0] if len(row) == 3 else row  # bags of format 1 hold no balance
 
     def keep_text(message: Any) -> list[float]:
         texts.append(message.data)

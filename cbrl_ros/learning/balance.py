@@ -3,8 +3,8 @@
 import numpy as np
 
 from cbrl_ros.arrays import Floats
+from cbrl_ros.robot.kinematics import MOST_LOSS
 
-MOST = 0.5
 LARGEST_ERROR, STEEPEST = 0.5, 100.0
 SLOPE_STEPS, LEAST_POWER = 300, 0.5
 DOUBT = 0.06
@@ -34,5 +34,5 @@ class Balance:
         self._believe(self.evidence + self._rate * change)
 
     def _believe(self, evidence: Floats) -> None:
-        self.evidence: Floats = evidence.clip(-MOST, MOST)
+        self.evidence: Floats = evidence.clip(-MOST_LOSS, MOST_LOSS)
         self.value: Floats = self.evidence * (np.abs(self.evidence) / DOUBT - 1).clip(0, 1)

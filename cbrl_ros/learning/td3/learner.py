@@ -91,8 +91,7 @@ class Learner:
         """
         actions, features, rewards, discounts, next_features = self.replay.pending
         actions[:], features[:], rewards[:, 0] = action, self._features, reward
-        discounts.fill(self.settings.discount)
-        discounts[terminated] = 0
+        discounts[:, 0] = np.where(terminated, 0, self.settings.discount)
         timed_out = np.count_nonzero(truncated)
         final = self._policy.preview(final_observation[:, None]) if timed_out else None
         self._forget(terminated | truncated)
