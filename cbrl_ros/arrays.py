@@ -7,3 +7,10 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
+
+
+def pairs(first: Floats, second: Floats) -> Floats:
+    """As np.stack along a new last axis, in a quarter of the time for a single robot."""
+    both = np.empty((*np.shape(first), 2))
+    both[..., 0], both[..., 1] = first, second
+    return both

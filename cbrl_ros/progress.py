@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 Advance = Callable[[float], None]
-LOG_INTERVAL_S = 5.0
+SHOW_INTERVAL_S, LOG_INTERVAL_S = 0.05, 5.0
 
 
 @contextmanager
@@ -17,13 +17,16 @@ def progress_bar(description: str, total: float) -> Iterator[Advance]:
     console = Console(stderr=True, markup=False, highlight=False)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(description.replace("[", r"\["), total=total)
-        last_line = time.monotonic()
+        interval = SHOW_INTERVAL_S if console.is_terminal else LOG_INTERVAL_S
+        done, shown_at = 0.0, time.monotonic()
 
         def advance(amount: float) -> None:
-            nonlocal last_line
-            bar.advance(task, amount)
-            if not console.is_terminal and time.monotonic() - last_line > LOG_INTERVAL_S:
-                last_line = time.monotonic()
-                console.print(f"{description}: {bar.tasks[0].percentage:.0f}%")
+            nonlocal done, shown_at
+            done += amount
+            if time.monotonic() - shown_at > interval:
+                shown_at = time.monotonic()
+                bar.update(task, completed=done)
+                if not console.is_terminal:
+                    console.print(f"{description}: {bar.tasks[0].percentage:.0f}%")
 
         yield advance

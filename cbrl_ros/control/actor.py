@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cbrl_ros.arrays import Floats
+from cbrl_ros.arrays import Floats, pairs
 from cbrl_ros.control.outlook import Outlook
 from cbrl_ros.control.scaling import Scaling
 from cbrl_ros.control.settings import LearnerSettings
@@ -40,9 +40,9 @@ class Actor:
         eagerness, speed_gain, turn_gain, tolerance, wander, style = outlook.gains.T
         chaos = next(self._explorer)
         self._wander.step(chaos[:, 1], outlook.value, wander, style)
-        rest = np.stack([eagerness, wander], axis=1)
+        rest = pairs(eagerness, wander)
         # A shorter step changes the value less, though the same action is called for.
-        gains = np.stack([speed_gain, turn_gain], axis=1) / self._scaling.pace
+        gains = pairs(speed_gain, turn_gain) / self._scaling.pace
         actions = self._actions
         for _ in range(CLIMB_STEPS):
             value, gradient = outlook.landscape.at(actions)

@@ -22,6 +22,7 @@ SOLVE_STEPS = 20
 POSE_INPUTS = 4
 POSE_SCALE = 0.1
 ACTION_SCALES = (0.55, 1.0)  # speed, turn
+ACTION_SIGNS = np.array([(1.0, 1.0), (1.0, -1.0)])
 DIVERGED = 2000.0  # no run of penalties adds up to a tenth of this
 BLOCK_SEEDS, BLOCK_WEIGHTS = 64, 1_000_000
 
@@ -46,7 +47,10 @@ class Critic:
         self.learning = True
         self._count = count = len(seeds)
         self._scaling = Scaling(profile)
-        self._mirror = mirror_order(profile) if settings.mirror and not settings.use_pose else None
+        twins = mirror_order(profile) if settings.mirror and not settings.use_pose else None
+        # A stream is the robot as it is, or its mirror image.
+        self._sensor_order = np.array([range(profile.sensor_count), *([twins] if twins else [])])
+        self._action_signs = ACTION_SIGNS[: len(self._sensor_order)]
         size = settings.neurons + 1
         self._readout = (
             Lstd(count, size, trace_decay=settings.trace_decay, ridge=settings.ridge)
@@ -87,7 +91,7 @@ class Critic:
 
     def interrupt(self) -> None:
         """The next step does not follow the last one, as after a pause or a lost message."""
-        streams = 2 if self._mirror else 1
+        streams = len(self._sensor_order)
         self._drive: Floats | None = None
         self._features: Floats = np.zeros((self._count, streams, self.settings.neurons + 1))
         self._reward: Floats = np.zeros(self._count)
@@ -109,7 +113,7 @@ class Critic:
         self._reward = self._scaling.reward(ranges, actions, self.settings)
         self._drive = self.reservoir.drive(self._features[..., :-1], self._inputs(ranges, pose))
         landscape = Landscape(self._drive[:, 0], self.reservoir.motor, self._readout.weights)
-        value, _ = landscape.at(np.clip(actions, -1, 1))
+        value, _ = landscape.at(actions.clip(-1, 1))
         faulty = ~(np.abs(value) <= DIVERGED)
         if faulty.any():
             self._fall_back(faulty)
@@ -140,19 +144,16 @@ class Critic:
 
     def _inputs(self, ranges: Floats, pose: Floats) -> Floats:
         inputs = self._scaling.nearness(ranges) + NEARNESS_OFFSET
-        if self._mirror:
-            return np.stack([inputs, inputs[:, self._mirror]], axis=1)
         if self.settings.use_pose:
             # Rounding makes a heading that went through a quaternion the same as one that did not.
-            inputs = np.hstack([inputs, self._scaling.place(pose).round(6)])
-        return inputs[:, None]
+            return np.hstack([inputs, self._scaling.place(pose).round(6)])[:, None]
+        return inputs.take(self._sensor_order, axis=1)
 
     def _complete_step(self, drive: Floats, actions: Floats, executed: Executed) -> Floats:
         """The last step's action is known only now, which completes the transition into it."""
         settings = self.settings
-        streams = np.stack([actions, actions * [1, -1]], 1) if self._mirror else actions[:, None]
         following = np.ones_like(self._features)
-        following[..., :-1] = self.reservoir.respond(drive, streams)
+        following[..., :-1] = self.reservoir.respond(drive, actions[:, None] * self._action_signs)
         following[executed.overridden] = 0
         # Where the guard took over without a stop, what would have followed is unknown.
         features = self._features * (executed.stopped | ~executed.overridden)[:, None, None]
@@ -178,7 +179,7 @@ class Critic:
         self._readout.add(
             features, reward[:, None] * each, discount[:, None] * each, following, level[:, None]
         )
-        self._curiosity.update(np.nan_to_num(error) / max(self.settings.stop_penalty, 1))
+        self._curiosity.update(error / max(self.settings.stop_penalty, 1))
         self._steps += 1
         if self._steps % SOLVE_STEPS == 0:
             self._keep_as_good()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cbrl_ros.arrays import Floats
+from cbrl_ros.arrays import Floats, pairs
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.robot.kinematics import EVEN, limit_wheels, traction
 from cbrl_ros.robot.profile import Profile
@@ -68,12 +68,12 @@ class Scaling:
     def wheels(self, actions: Floats, balance: Floats = EVEN) -> Floats:
         """The stronger wheel is held back as far as the weaker one lags."""
         speed, turn = (1 + actions[:, 0]) / 2, self._turn_share * actions[:, 1]
-        shares = limit_wheels(np.stack([speed - turn, speed + turn], axis=1), 1.0)
+        shares = limit_wheels(pairs(speed - turn, speed + turn), 1.0)
         return shares * self._top_speed * traction(-balance)
 
     def actions(self, wheels: Floats, balance: Floats = EVEN) -> Floats:
         left, right = (wheels / traction(-balance)).T / self._top_speed
-        return np.stack([left + right - 1, (right - left) / (2 * self._turn_share)], axis=1)
+        return pairs(left + right - 1, (right - left) / (2 * self._turn_share))
 
     def turn_by_balance(self, actions: Floats) -> Floats:
         """The turn that a balance of 1 adds unasked, at the speed of `actions`."""

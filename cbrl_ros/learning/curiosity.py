@@ -23,7 +23,7 @@ class Curiosity:
         self._fading = 1 - 1 / fading_steps
 
     def update(self, td_error: Floats) -> None:
-        """`td_error` is a share of the worst outcome."""
-        surprise = np.clip(-td_error - TOLERANCE, 0, 1)
+        """`td_error` is a share of the worst outcome. NaN is no surprise."""
+        surprise = np.minimum(np.fmax(-td_error - TOLERANCE, 0), 1)
         self._trouble = self._trouble * (1 - 1 / TROUBLE_STEPS) + surprise
         self.level = (self.level * self._fading + RISE * surprise * self._trouble).clip(LEAST, 1)

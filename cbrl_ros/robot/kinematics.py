@@ -24,7 +24,7 @@ def twist_from_wheels(wheels: Floats, separation: float) -> tuple[Floats, Floats
 def limit_wheels(wheels: Floats, limit: float) -> Floats:
     """Scales both wheels by one factor, which keeps the curve, so that neither passes `limit`."""
     fastest = np.abs(wheels).max(axis=-1, keepdims=True)
-    return np.clip(wheels * (limit / np.maximum(fastest, limit)), -limit, limit)
+    return (wheels * (limit / np.maximum(fastest, limit))).clip(-limit, limit)
 
 
 def traction(balance: Floats) -> Floats:
