@@ -98,7 +98,7 @@ def speed(scratch, options):
     for name, run in {
         "`GazeboSimulator`": from_python,
         "`cbrl run`": through_nodes(),
-        "a process for each node, as in `ros2 launch`": through_nodes("--separate-processes"),
+        "`cbrl run --separate-processes`": through_nodes("--separate-processes"),
     }.items():
         short, long = cost(run, 0.2), cost(run, 2)
         wall, used = long - short

@@ -9,5 +9,5 @@ def generate_launch_description():
         __file__,
         lambda given, settings: anticipation_system(given["out"], settings),
         ANTICIPATION_GROUPS,
-        defaults={"sim": "auto", "separate_processes": True},
+        defaults={"sim": "auto"},
     )

@@ -10,5 +10,5 @@ def generate_launch_description():
         lambda given, settings: simulated_system(given["world"], given["out"], settings),
         SIMULATED_GROUPS,
         arguments={"world": ("corridor", "A shipped world, or an SDF file.")},
-        defaults={"sim": "auto", "separate_processes": True},
+        defaults={"sim": "auto"},
     )

@@ -9,5 +9,4 @@ def generate_launch_description():
         __file__,
         lambda given, settings: goal_system(given["out"], settings),
         GOAL_GROUPS,
-        defaults={"separate_processes": True},
     )

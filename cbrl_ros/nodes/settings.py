@@ -106,7 +106,7 @@ class Hosting(Settings):
 class Isolation(Settings):
     localhost_only: bool = setting(True, "Keep the run's topics off the network.")
     separate_processes: bool = setting(
-        False, "Give each node a process of its own, as ros2 launch does; this is slower."
+        False, "Give each node a process of its own, as on a robot, for twice the CPU."
     )
 
 
