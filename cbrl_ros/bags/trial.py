@@ -12,7 +12,7 @@ from cbrl_ros.arrays import Floats
 from cbrl_ros.bags.foresight import WHEELS
 from cbrl_ros.bags.series import Series
 from cbrl_ros.bags.steps import Steps
-from cbrl_ros.control.controllers import make_actor, make_critic
+from cbrl_ros.control.controllers import make_actor, make_critic, settings_of
 from cbrl_ros.control.critic import seeds_in_cache
 from cbrl_ros.control.scaling import Scaling
 from cbrl_ros.control.settings import LearnerSettings
@@ -27,7 +27,7 @@ FORGETFUL_RADIUS = 0.9
 
 def try_frozen(steps: Steps, policy: str, profile: Profile) -> tuple[Series, LearnerSettings]:
     """The critic's signals and the actor's wheel speeds in each step, and the policy's settings."""
-    settings = make_critic(policy, profile, LearnerSettings(), [0]).settings
+    settings = settings_of(policy, profile, LearnerSettings())
     most = seeds_in_cache(settings) if settings.spectral_radius <= FORGETFUL_RADIUS else 1
     count = int(np.clip(len(steps) // SHORTEST_STRETCH, 1, most))
     stride = math.ceil(max(len(steps) - LEAD_IN, 0) / count)

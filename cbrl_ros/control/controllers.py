@@ -37,6 +37,9 @@ def make_actor(
 ) -> Driver:
     if policy == BRAITENBERG:
         return Braitenberg(profile)
-    if is_file(policy):
-        settings = load_policy(policy, profile).settings_with(settings)
-    return Actor(profile, settings, seeds)
+    return Actor(profile, settings_of(policy, profile, settings), seeds)
+
+
+def settings_of(policy: str, profile: Profile, settings: LearnerSettings) -> LearnerSettings:
+    """Those that hold when `policy` is run with `settings`."""
+    return load_policy(policy, profile).settings_with(settings) if is_file(policy) else settings

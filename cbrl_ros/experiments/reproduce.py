@@ -11,7 +11,7 @@ from cbrl_ros.experiments.entries import select
 from cbrl_ros.experiments.findings import Plot, Request
 from cbrl_ros.experiments.resuming import resumable_folder
 from cbrl_ros.files import write_yaml
-from cbrl_ros.report.numbers import write_csv
+from cbrl_ros.report.csv_file import write_csv
 from cbrl_ros.report.page import Page
 from cbrl_ros.results import REPORT, SETTINGS, write_summary
 

@@ -98,9 +98,8 @@ class CriticNode(SteppingNode):
     def _tell_balance(self, balance: float) -> None:
         if abs(balance - self._told_balance) > BALANCE_WORTH_TELLING:
             self._told_balance, side = balance, "left" if balance > 0 else "right"
-            self.get_logger().warning(
-                f"Making up for a {side} wheel that seems {abs(balance):.0%} slow."
-            )
+            weak = f"Making up for a {side} wheel that seems {abs(balance):.0%} slow."
+            self.get_logger().warning(weak if round(balance, 2) else "The wheels seem even again.")
 
     def _on_recorded_step(self, data: Any) -> None:
         step = CriticStep.unpack(data)

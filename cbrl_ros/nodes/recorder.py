@@ -14,8 +14,7 @@ from cbrl_ros.bags import run_record
 from cbrl_ros.bags.background import BackgroundWriter
 from cbrl_ros.bags.messages import BYTES, TEXT, encode, typestore
 from cbrl_ros.control import topics
-from cbrl_ros.control.controllers import is_file
-from cbrl_ros.control.policy import load_policy
+from cbrl_ros.control.controllers import is_file, settings_of
 from cbrl_ros.control.schedule import Schedule
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.nodes.base import HISTORY_QOS, BaseNode
@@ -152,9 +151,8 @@ class RecorderNode(TopicRecorder):
         settings |= self.settings(Wiring).model_dump(include={"world", "simulator"})
         policy = self.settings(RobotChoice).policy
         if is_file(policy):
-            settings |= (
-                load_policy(policy).settings_with(self.settings(LearnerSettings)).model_dump()
-            )
+            learner = settings_of(policy, self._profile, self.settings(LearnerSettings))
+            settings |= learner.model_dump()
             content = np.fromfile(Path(policy).expanduser(), np.uint8)
             layout = typestore().types["std_msgs/msg/MultiArrayLayout"]([], 0)
             topic = self.resolve_topic_name(run_record.POLICY_TOPIC)

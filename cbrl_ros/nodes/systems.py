@@ -7,8 +7,7 @@ from shutil import which
 from typing import Any, TypeVar
 
 from cbrl_ros.bags.settings import Recording
-from cbrl_ros.control.controllers import is_file
-from cbrl_ros.control.policy import load_policy
+from cbrl_ros.control.controllers import settings_of
 from cbrl_ros.control.schedule import Schedule
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.errors import UserError
@@ -141,9 +140,7 @@ class _Run:
             raise UserError("Say which robot this is: give robot a shipped name or a profile file.")
         self.profile: Profile = load_profile(choice.robot)
         message_class(range_message_type(self.profile))
-        self.learner = self[LearnerSettings]
-        if is_file(choice.policy):
-            self.learner = load_policy(choice.policy, self.profile).settings_with(self.learner)
+        self.learner = settings_of(choice.policy, self.profile, self[LearnerSettings])
         if choice.policy and "learn_minutes" not in self.schedule.model_fields_set:
             self.schedule = self.schedule.changed(learn_minutes=0)
         minutes = (self.schedule.learn_minutes, self.schedule.drive_minutes)

@@ -10,7 +10,7 @@ from cbrl_ros.bags.analysis import Analysis
 from cbrl_ros.bags.events import NearMiss
 from cbrl_ros.bags.series import Series
 from cbrl_ros.bags.timing import Timing
-from cbrl_ros.report.numbers import write_csv
+from cbrl_ros.report.csv_file import write_csv
 
 TIME = "time_s"
 BLOCK_ROWS = 4096

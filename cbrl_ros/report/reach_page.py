@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
-from cbrl_ros.report.numbers import write_csv
+from cbrl_ros.report.csv_file import write_csv
 from cbrl_ros.report.page import BLUE, RED, Page, new_figure
 from cbrl_ros.report.run_figures import draw_world
 from cbrl_ros.robot.profile import Profile

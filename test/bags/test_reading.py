@@ -20,6 +20,7 @@ from hypothesis import strategies as st
 from mcap.writer import CompressionType
 
 from cbrl_ros.bags.analysis import analyse
+from cbrl_ros.bags.bag import open_bag
 from cbrl_ros.bags.drive import read_drive
 from cbrl_ros.bags.messages import RANGE, decode, encode, typestore
 from cbrl_ros.errors import UserError
@@ -270,3 +271,17 @@ def test_random_damage_gives_a_result_or_a_message_and_never_more_messages(tmp_p
     with suppress(UserError):
         drive = analyse(read_drive(tmp_path / "damaged")).drive
         assert sum(each.messages for each in drive.timings) <= 15
+
+
+@pytest.mark.parametrize("numbers", [0, 2, 5])
+def test_a_wanted_message_of_the_wrong_length_is_skipped(numbers, request, tmp_path):
+    stored = request.path.with_name("run_v2.mcap")
+    with open_bag(stored) as bag:
+        samples = [Sample(t.name, t.type, ns / 1e9, data) for t, ns, data in bag.messages(())]
+    wanted = next(sample for sample in samples if sample.topic.endswith("actor/wanted"))
+    layout = part("std_msgs/MultiArrayLayout", [], 0)
+    malformed = wanted._replace(data=encode(wanted.type, layout=layout, data=np.ones(numbers)))
+    samples.insert(samples.index(wanted), malformed)
+    drive = read_drive(write_mcap(tmp_path / "a.mcap", samples))
+    assert np.array_equal(drive.wanted.values, read_drive(stored).wanted.values)
+    assert f"1 messages on {wanted.topic} are not valid" in " ".join(drive.notes)

@@ -79,8 +79,9 @@ def test_a_replay_gives_the_recorded_values_and_actions_again(run, tmp_path):
     assert replay["largest_differences"] == SAME
 
 
-def test_a_bag_of_format_1_still_replays_as_it_was_recorded(request, tmp_path):
-    bag = request.config.rootpath / "test" / "bags" / "run_v1.mcap"
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_bag_still_replays_as_it_was_recorded(version, request, tmp_path):
+    bag = request.config.rootpath / "test" / "bags" / f"run_v{version}.mcap"
     replay = results(tmp_path, "replay", bag, "--rate", 0)
     assert replay["replayed"] >= 30
     assert len(read_drive(bag).wanted) >= 30

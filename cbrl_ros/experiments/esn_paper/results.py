@@ -8,7 +8,7 @@ from typing import Any
 from cbrl_ros.experiments.esn_paper.course import Course
 from cbrl_ros.experiments.esn_paper.figures import figure_3, figure_4
 from cbrl_ros.experiments.esn_paper.measures import foresight, turn
-from cbrl_ros.report.numbers import write_csv
+from cbrl_ros.report.csv_file import write_csv
 from cbrl_ros.report.page import Page
 from cbrl_ros.results import REPORT, write_summary
 from cbrl_ros.sim.scoring import contact_starts

@@ -11,7 +11,7 @@ from cbrl_ros.experiments.claims import share
 from cbrl_ros.experiments.goal.runs import Job, Run
 from cbrl_ros.files import write_yaml
 from cbrl_ros.report import goal_figures as figures
-from cbrl_ros.report.numbers import write_csv
+from cbrl_ros.report.csv_file import write_csv
 from cbrl_ros.report.page import GREY, Page, new_figure
 from cbrl_ros.results import REPORT, SETTINGS, write_summary
 

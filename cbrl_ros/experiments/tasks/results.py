@@ -8,7 +8,7 @@ import numpy as np
 
 from cbrl_ros.experiments.claims import LEAST_COUNT, bootstrap
 from cbrl_ros.experiments.tasks.training import Course, Run
-from cbrl_ros.report.numbers import write_csv
+from cbrl_ros.report.csv_file import write_csv
 from cbrl_ros.report.page import BLUE, GREY, Page, new_figure
 from cbrl_ros.results import POLICY, write_settings
 from cbrl_ros.settings import Settings
