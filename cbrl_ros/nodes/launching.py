@@ -1,10 +1,12 @@
 """Turns a system into actions for ros2 launch, so that a launch file is a few lines."""
 
+import atexit
 import signal
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from launch.actions import (
@@ -23,7 +25,6 @@ from launch.events.process import SignalProcess
 from launch.launch_context import LaunchContext
 from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
-from launch_ros.parameter_descriptions import ParameterValue
 
 from cbrl_ros.errors import UserError
 from cbrl_ros.nodes.runner import ENDING_S
@@ -80,9 +81,12 @@ def launch_description(
 
 def _actions(system: System) -> list[Any]:
     print(system.announcement, flush=True)
+    scratch = TemporaryDirectory()
+    atexit.register(scratch.cleanup)
+    parameters = system.write_parameters(Path(scratch.name))
     actions = [
-        _included(process, process.include, system) if process.include else _action(process, system)
-        for process in system.processes
+        _included(p, p.include, system) if p.include else _action(p, system, parameters)
+        for p in system.processes
     ]
 
     def pass_on_sigint(event: Any, _context: LaunchContext) -> EmitEvent | None:
@@ -105,7 +109,7 @@ def _included(process: Process, include: Include, system: System) -> GroupAction
     )
 
 
-def _action(process: Process, system: System) -> ExecuteProcess:
+def _action(process: Process, system: System, parameters: Path) -> ExecuteProcess:
     def on_exit(event: Any, context: LaunchContext) -> Shutdown | None:
         if process.optional or context.is_shutdown:
             return None
@@ -122,16 +126,13 @@ def _action(process: Process, system: System) -> ExecuteProcess:
     }
     if not process.takes_ros_arguments:
         return ExecuteProcess(cmd=process.arguments, name=process.name, **options)
-    values = dict(system.parameters.get("**", {}))
-    for node in process.nodes:
-        values |= system.parameters.get(node, {})
     executable, *arguments = process.arguments
     return Node(
         executable=executable,
         arguments=arguments,
         exec_name=process.name,
         namespace=system.namespace or None,
-        parameters=[{k: ParameterValue(v, value_type=type(v)) for k, v in values.items()}],
+        parameters=[parameters],
         remappings=list(system.remappings.items()),
         **options,
     )

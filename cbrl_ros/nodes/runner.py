@@ -1,6 +1,5 @@
 """Runs a system without the ros2 tool. A signal, or the end of one process, ends them all."""
 
-import json
 import os
 import signal
 import subprocess
@@ -46,17 +45,9 @@ def run_system(system: System) -> int:
 
 
 def _ros_arguments(system: System, scratch: Path) -> list[str]:
-    namespace = f"/{system.namespace.strip('/')}"
-    by_node = {
-        "/**" if name == "**" else f"{namespace.rstrip('/')}/{name}": {"ros__parameters": values}
-        for name, values in system.parameters.items()
-    }
-    file = scratch / "parameters.yaml"
-    # JSON is YAML in which no text can be taken for a number or a truth value.
-    file.write_text(json.dumps(by_node, indent=1, ensure_ascii=False), encoding="utf-8")
-    remappings = {"__ns": namespace, **system.remappings}
+    remappings = {"__ns": f"/{system.namespace.strip('/')}", **system.remappings}
     rules = [part for old, new in remappings.items() for part in ("-r", f"{old}:={new}")]
-    return ["--ros-args", "--params-file", str(file), *rules]
+    return ["--ros-args", "--params-file", str(system.write_parameters(scratch)), *rules]
 
 
 def _start(process: Process, system: System, ros_arguments: list[str]) -> subprocess.Popen[bytes]:

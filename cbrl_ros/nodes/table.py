@@ -1,5 +1,6 @@
 """The one table of nodes, and the parts that a system is made of. Nothing here needs rclpy."""
 
+import json
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -77,3 +78,14 @@ class System:
     environment: Mapping[str, str] = field(default_factory=dict)
     folder: Path | None = None
     announcement: str = ""
+
+    def write_parameters(self, folder: Path) -> Path:
+        """A ROS parameter file, which holds in whatever namespace the nodes end up."""
+        by_node = {
+            "/**" if name == "**" else f"/**/{name}": {"ros__parameters": values}
+            for name, values in self.parameters.items()
+        }
+        file = folder / "parameters.yaml"
+        # JSON is YAML in which no text can be taken for a number or a truth value.
+        file.write_text(json.dumps(by_node, indent=1, ensure_ascii=False), encoding="utf-8")
+        return file
