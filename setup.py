@@ -28,7 +28,7 @@ def shipped(folder, target):
 
 setup(
     name="cbrl_ros",
-    version="0.2.0",
+    version="0.3.0",
     description="A small robot teaches itself to drive, with a reservoir critic and chaos",
     license="Apache-2.0",
     python_requires=">=3.11",
