@@ -10,7 +10,7 @@ from pkgutil import resolve_name
 from threading import Thread
 
 from cbrl_ros.errors import UserError
-from cbrl_ros.nodes.table import NODES
+from cbrl_ros.nodes.table import NODES, Process
 from cbrl_ros.process import tune_process
 
 # Ctrl-Z is among them, since a suspended guard would leave the wheels turning.
@@ -77,7 +77,7 @@ def main(names: Sequence[str]) -> int:
         with signal_pipe() as signals:
             host(names, signals)
     except (UserError, OSError) as error:
-        print(f"{'+'.join(names)}: {error}", file=sys.stderr)
+        print(f"{Process(names).name}: {error}", file=sys.stderr)
         return USER_ERROR
     return 0
 

@@ -115,7 +115,7 @@ def _action(process: Process, system: System, parameters: Path) -> ExecuteProces
             return None
         if event.returncode:
             raise UserError(f"{process.name} failed, which ended the run.")
-        return Shutdown(reason=f"{process.name} has finished")
+        return Shutdown(reason=f"{process.name} finished")
 
     options = {
         "prefix": " ".join(NO_ORPHAN),

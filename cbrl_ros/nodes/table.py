@@ -60,7 +60,7 @@ class Process:
 
     @property
     def name(self) -> str:
-        return self.label or "+".join(self.nodes)
+        return self.label or (self.nodes[0] if len(self.nodes) == 1 else "nodes")
 
     @property
     def arguments(self) -> list[str]:
