@@ -65,8 +65,11 @@ def score_phase(trace: Trace, period: float, floor: Floor | None) -> dict[str, A
 
 
 def net_speeds(points: Floats, period: float) -> Floats:
-    """Straight-line speed over each 3 s window, so that spinning scores nothing."""
-    steps = round(WINDOW_S / period)
+    """Straight-line speed over each 3 s window, so that spinning scores nothing.
+
+    A shorter run is one window.
+    """
+    steps = max(1, min(round(WINDOW_S / period), len(points) - 1))
     driven = _moves(points, period).cumsum(axis=0)
     speeds: Floats = np.linalg.norm(driven[steps:] - driven[:-steps], axis=-1) / (steps * period)
     return speeds
