@@ -1,5 +1,6 @@
 import os
 import signal
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -27,6 +28,13 @@ def pytest_runtest_setup(item):
     for marker, (module, reason) in NEEDS.items():
         if item.get_closest_marker(marker) and find_spec(module) is None:
             (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    if item.get_closest_marker("cuda") and not import_module("torch").cuda.is_available():
+        pytest.skip("needs a GPU")
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
+def device(request):
+    return request.param
 
 
 @pytest.fixture

@@ -70,7 +70,8 @@ class TextbookTd3:
     def update(self, batch, agent, noise):
         import torch
 
-        action, state, reward, discount, after = (part[agent, 0].T for part in vars(batch).values())
+        parts = (part[agent, 0].T.cpu() for part in vars(batch).values())
+        action, state, reward, discount, after = parts
         state, after = state[:, :-1], after[:, :-1]
         with torch.no_grad():
             next_action = (self.target_actor(after) + noise).clamp(-1, 1)
@@ -90,7 +91,10 @@ class TextbookTd3:
                 old.data.lerp_(new.data, self.settings.tau)
 
 
-@pytest.mark.parametrize("torch_only", [False, True], ids=["cpu kernels", "cuda kernels"])
+@pytest.mark.parametrize(
+    ("device", "torch_only"),
+    [("cpu", False), ("cpu", True), pytest.param("cuda", True, marks=pytest.mark.cuda)],
+)
 @pytest.mark.parametrize(
     "settings",
     [
@@ -100,7 +104,7 @@ class TextbookTd3:
     ],
     ids=str,
 )
-def test_updates_match_td3_written_with_autograd(settings, torch_only, monkeypatch):
+def test_updates_match_td3_written_with_autograd(settings, device, torch_only, monkeypatch):
     import torch
 
     from cbrl_ros.learning.td3 import kernels
@@ -108,7 +112,7 @@ def test_updates_match_td3_written_with_autograd(settings, torch_only, monkeypat
 
     if torch_only:
         monkeypatch.setattr(kernels, "uses_numpy", lambda tensor: False)
-    learner, task = started([5, 6], actor_rate=2e-3, critic_rate=1e-3, **settings)
+    learner, task = started([5, 6], actor_rate=2e-3, critic_rate=1e-3, device=device, **settings)
     task.position[:] = 9, 8.1  # so that the batch holds a reward and an ending
     reference, update = TextbookTd3(learner, 1), learner.update
     draws = Draws([6], Purpose.TARGET_NOISE, (1, 2, 64), normal=True)
@@ -148,11 +152,11 @@ def test_an_agent_runs_exactly_the_same_alone_and_in_a_population(actor):
 @pytest.mark.parametrize(
     "settings", [{}, {"actor": "mlp-noise", "buffer_size": 500}, {"actor": "random"}], ids=str
 )
-def test_a_restored_learner_carries_on_exactly(settings, tmp_path):
-    learner, task = started([1, 2], **settings)
+def test_a_restored_learner_carries_on_exactly(settings, device, tmp_path):
+    learner, task = started([1, 2], device=device, **settings)
     train(learner, task, 100)
     np.savez(tmp_path / "state.npz", **learner.state())
-    resumed, resumed_task = started([1, 2], **settings)[0], copy.deepcopy(task)
+    resumed, resumed_task = started([1, 2], device=device, **settings)[0], copy.deepcopy(task)
     resumed.restore(np.load(tmp_path / "state.npz"))
     train(learner, task, 120)
     train(resumed, resumed_task, 120)
@@ -162,6 +166,17 @@ def test_a_restored_learner_carries_on_exactly(settings, tmp_path):
 def test_a_state_of_another_size_is_refused():
     with pytest.raises(UserError, match="do not fit"):
         started([1], actor_units=8)[0].restore(started([1])[0].state())
+
+
+def test_flags_given_as_integers_mean_what_booleans_do():
+    states = []
+    for kind in (bool, int):
+        learner, _ = started([1, 2, 3, 4], reset_reservoir=True)
+        first, last = np.full((4, 5), 0.25), np.full((4, 5), 0.75)
+        terminated, truncated = np.array([[0, 0, 1, 0], [0, 0, 0, 1]], kind)
+        learner.learn(learner.act(), np.ones(4), first, terminated, truncated, last)
+        states.append(learner.state())
+    np.testing.assert_equal(*states)
 
 
 def test_a_time_out_is_not_terminal_and_keeps_its_last_state():
@@ -190,8 +205,8 @@ def test_the_reservoir_is_drawn_as_the_paper_says():
 
 
 @pytest.mark.parametrize("actor", ACTORS)
-def test_a_stored_actor_acts_as_its_learner_does(actor, tmp_path):
-    learner, task = started([1, 2], actor=actor, bypass_gain=3)
+def test_a_stored_actor_acts_as_its_learner_does(actor, device, tmp_path):
+    learner, task = started([1, 2], actor=actor, bypass_gain=3, device=device)
     train(learner, task, 80)
     np.savez(tmp_path / "actor.npz", **learner.trained(1).arrays())
     stored, policy = TrainedActor.from_arrays(np.load(tmp_path / "actor.npz")), learner.policy()
@@ -204,13 +219,13 @@ def test_a_stored_actor_needs_no_torch():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def test_a_torch_module_learns_as_the_built_in_actor_does():
+def test_a_torch_module_learns_as_the_built_in_actor_does(device):
     from torch import nn
 
     from cbrl_ros.learning.td3.networks import ModuleNetwork
 
     module = ModuleNetwork(lambda: nn.Sequential(nn.Linear(29, 2, bias=False), nn.Tanh()))
-    own, built_in = started([1], {"actor": module}, g=0.5), started([1], g=0.5)
+    own, built_in = started([1], {"actor": module}, g=0.5, device=device), started([1], g=0.5)
     own[0].restore(built_in[0].state())
     before = built_in[0].readout()
     train(*own, 90)

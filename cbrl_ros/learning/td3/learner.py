@@ -89,6 +89,7 @@ class Learner:
         Where an episode ended, `observation` is the first of the next. `final_observation` is read
         only where it was `truncated`: a time-out is not terminal, so its last state has a value.
         """
+        terminated, truncated = np.asarray(terminated, bool), np.asarray(truncated, bool)
         actions, features, rewards, discounts, next_features = self.replay.pending
         actions[:], features[:], rewards[:, 0] = action, self._features, reward
         discounts[:, 0] = np.where(terminated, 0, self.settings.discount)
