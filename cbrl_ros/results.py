@@ -14,6 +14,7 @@ SUMMARY = "summary.json"
 REPORT = "report.html"
 SETTINGS = "settings.yaml"
 POLICY = "policy.npz"
+PROFILE = "profile_used.yaml"
 BAG = "bag"
 
 
@@ -22,7 +23,7 @@ def claim_folder(out: str | Path | None, name: str) -> Path:
     try:
         folder = Path(out).expanduser() if out else _new_folder(name)
         folder.mkdir(parents=True, exist_ok=True)
-        for pattern in (SUMMARY, REPORT, BAG, "policy*.npz", "*.csv"):
+        for pattern in (SUMMARY, REPORT, PROFILE, BAG, "policy*.npz", "*.csv"):
             if any(folder.glob(pattern)):
                 raise FileExistsError
         # Made exclusively, so that two runs cannot both take the folder.
@@ -34,10 +35,10 @@ def claim_folder(out: str | Path | None, name: str) -> Path:
     return folder
 
 
-def write_settings(folder: Path, *groups: Settings) -> None:
+def write_settings(folder: Path, *groups: Settings, **more: object) -> None:
     """The settings in full, in the form that --settings reads."""
     values = {k: v for group in groups for k, v in group.model_dump(mode="json").items()}
-    write_yaml(folder / SETTINGS, values)
+    write_yaml(folder / SETTINGS, values | more)
 
 
 def write_summary(folder: Path, summary: dict[str, Any]) -> None:

@@ -45,7 +45,7 @@ class Definition:
         """The choices or the bounds, with the unit, in words."""
         if self.choices:
             return ", ".join(map(str, self.choices))
-        bounds = f"{self.low:g} to {self.high:g}" if None not in (self.low, self.high) else ""
+        bounds = f"{self.low:.12g} to {self.high:.12g}" if None not in (self.low, self.high) else ""
         return f"{bounds} {self.unit}".strip()
 
 
@@ -71,6 +71,15 @@ class Settings(BaseModel):
 
     def changed(self, **changes: Any) -> Self:
         return self.checked(self.model_dump(exclude_unset=True) | changes)
+
+    def of_policy_with(self, given: "Settings", structure: Iterable[str]) -> Self:
+        """These settings of a policy, with those that the user gave. `structure` cannot change."""
+        changes = given.model_dump(exclude_unset=True)
+        for name in structure:
+            own = getattr(self, name)
+            if changes.get(name, own) != own:
+                raise UserError(f"The policy was made with {name} {own}; leave {name} out.")
+        return self.changed(**changes)
 
     @classmethod
     def definitions(cls) -> Iterator[Definition]:

@@ -13,6 +13,7 @@ import numpy as np
 
 from cbrl_ros.errors import UserError
 from cbrl_ros.files import read_limited, write_atomically
+from cbrl_ros.results import POLICY
 
 MAX_BYTES = 200_000_000
 DAMAGE = (
@@ -40,6 +41,8 @@ def opened_archive(
     path: Path, format_name: str, version: int
 ) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
     """Yields the header and the arrays. An error in reading them becomes the file's fault."""
+    if path.is_dir():
+        raise UserError(f"{path} is a folder; give the policy file, such as {path / POLICY}.")
     content = BytesIO(read_limited(path, MAX_BYTES))
     try:
         if sum(entry.file_size for entry in ZipFile(content).infolist()) > MAX_BYTES:

@@ -32,12 +32,7 @@ class Policy:
 
     def settings_with(self, given: LearnerSettings) -> LearnerSettings:
         """The policy's own settings, with those that the user gave."""
-        changes = given.model_dump(exclude_unset=True)
-        for name in STRUCTURE:
-            own = getattr(self.settings, name)
-            if changes.get(name, own) != own:
-                raise UserError(f"The policy was made with {name} {own}; leave {name} out.")
-        return self.settings.changed(**changes)
+        return self.settings.of_policy_with(given, STRUCTURE)
 
     def save(self, path: Path) -> None:
         header = {

@@ -1,11 +1,13 @@
 """How long a simulated run learns, and how long it then drives."""
 
+from cbrl_ros.errors import UserError
+from cbrl_ros.robot.profile import Profile
 from cbrl_ros.settings import Settings, setting
 
 MAX_MINUTES = 6000
 
 
-class Driving(Settings):
+class Schedule(Settings):
     drive_minutes: float = setting(
         2.0,
         "Robot time spent driving with learning frozen, to be scored.",
@@ -13,9 +15,14 @@ class Driving(Settings):
         low=0,
         high=MAX_MINUTES,
     )
-
-
-class Schedule(Driving):
     learn_minutes: float = setting(
         3.0, "Robot time spent learning first.", unit="min", low=0, high=MAX_MINUTES
     )
+
+    def check_for(self, profile: Profile) -> None:
+        if not any(map(profile.steps_in, (self.learn_minutes, self.drive_minutes))):
+            raise UserError("There is nothing to do: give a learning time or a driving time.")
+
+
+class FrozenSchedule(Schedule):
+    learn_minutes: float = setting(0.0, "Nothing is learned here; use cbrl train.", low=0, high=0)

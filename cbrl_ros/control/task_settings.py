@@ -2,7 +2,6 @@
 
 from typing import Any, Self
 
-from cbrl_ros.errors import UserError
 from cbrl_ros.learning.td3.settings import Td3Settings
 from cbrl_ros.settings import Settings, setting
 
@@ -51,13 +50,8 @@ class AgentSettings(Td3Settings):
     )
 
     def overridden_by(self, given: "AgentSettings") -> Self:
-        """A policy's settings, with those that the user has given."""
-        changes = given.model_dump(exclude_unset=True)
-        for name in STRUCTURE:
-            own = getattr(self, name)
-            if changes.get(name, own) != own:
-                raise UserError(f"The policy was made with {name} {own}; leave {name} out.")
-        return self.checked(self.model_dump() | changes)
+        """A policy's settings, with those that the user has given, on the user's device."""
+        return self.of_policy_with(given, STRUCTURE).changed(device=given.device)
 
 
 class ReachSettings(AgentSettings):

@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from cbrl_ros.control.critic import seeds_in_cache
 from cbrl_ros.control.policy import Policy
+from cbrl_ros.control.repeating import robot_and_policy
 from cbrl_ros.control.schedule import Schedule
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.errors import UserError
@@ -62,6 +63,7 @@ def train(job: Job, seeds: Iterable[int], out: str | Path | None = None) -> dict
     After Ctrl-C, what was learned so far is kept, and the summary says `interrupted`.
     """
     seeds = checked_seeds(seeds)
+    job.schedule.check_for(job.profile)
     if job.steps * len(seeds) > MAX_STEPS:
         raise UserError(
             f"That is {job.steps * len(seeds):,} control steps, and the limit is {MAX_STEPS:,}; "
@@ -70,7 +72,8 @@ def train(job: Job, seeds: Iterable[int], out: str | Path | None = None) -> dict
     # This refuses a world or a policy that does not suit the robot, before a folder is made.
     learner = job.fleet(seeds[:1]).critic.settings
     folder = claim_folder(out, "train" if job.learning_steps else "evaluate")
-    write_settings(folder, job.schedule, learner, job.guard, job.faults)
+    files = robot_and_policy(folder, job.profile, job.policy)
+    write_settings(folder, job.schedule, learner, job.guard, job.faults, **files)
     traces = simulate(job, seeds, folder if job.learning_steps else None)
     facts: dict[str, Any] = {"sim": "builtin", "policy": job.policy or "new", "folder": str(folder)}
     if job.world.unused:

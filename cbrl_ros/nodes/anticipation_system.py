@@ -7,6 +7,7 @@ from typing import Any
 
 from cbrl_ros.bags.settings import Recording
 from cbrl_ros.control.anticipation.settings import AnticipationSettings
+from cbrl_ros.control.repeating import robot_and_policy
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.errors import UserError
 from cbrl_ros.nodes.settings import (
@@ -22,6 +23,7 @@ from cbrl_ros.nodes.systems import robot_system, simulated_system
 from cbrl_ros.nodes.table import Process, System
 from cbrl_ros.results import write_settings
 from cbrl_ros.robot.guard import GuardSettings
+from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.seeds import seed_setting
 from cbrl_ros.settings import Settings, setting
 from cbrl_ros.sim.sdf import load_world
@@ -69,7 +71,9 @@ def anticipation_system(out: str | Path | None, settings: Iterable[Any]) -> Syst
     else:
         system = simulated_system(venue.world, out, [*chosen, *others])
     assert system.folder is not None
-    write_settings(system.folder, experiment, *(s for s in others if isinstance(s, GuardSettings)))
+    guard = next(group for group in others if isinstance(group, GuardSettings))
+    files = robot_and_policy(system.folder, load_profile(robot))
+    write_settings(system.folder, experiment, guard, seed=venue.seed, world=venue.world, **files)
     shared = {
         k: v for k, v in system.parameters["**"].items() if k not in LearnerSettings.model_fields
     }

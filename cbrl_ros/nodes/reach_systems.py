@@ -8,6 +8,7 @@ from pathlib import Path
 from cbrl_ros.bags.settings import Recording
 from cbrl_ros.control.reach_pilot import GOAL_POSE
 from cbrl_ros.control.reach_policy import STRAIGHT, reach_controller
+from cbrl_ros.control.repeating import robot_and_policy
 from cbrl_ros.control.schedule import MAX_MINUTES, Schedule
 from cbrl_ros.control.task_settings import inherited
 from cbrl_ros.errors import UserError
@@ -99,7 +100,8 @@ def _reaching(build: Callable[[list[Settings]], System], settings: Sequence[Sett
     system = build([choice.changed(policy=""), schedule, *rest])
     assert system.folder
     guard = next(group for group in rest if isinstance(group, GuardSettings))
-    write_settings(system.folder, goals, schedule, guard)
+    files = robot_and_policy(system.folder, load_profile(choice.robot), choice.policy)
+    write_settings(system.folder, choice, goals, schedule, guard, **files)
     shared = {**system.parameters["**"], **goals.model_dump(), "policy": choice.policy}
     topic = f"/{system.namespace}/{GOAL_POSE}".replace("//", "/")
     return replace(

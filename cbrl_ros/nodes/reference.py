@@ -19,6 +19,10 @@ OPENING = """\
 A name such as `learn_minutes` is the launch argument `learn_minutes:=1`, the option
 `--learn-minutes 1`, a line of a settings file, and the ROS parameter of the nodes that use it.
 
+A result folder's `settings.yaml` repeats its run, if given as `--settings` to the same command. It
+names the robot and the policy, and a profile of your own is kept beside it. Give the world, the
+simulator and a list of seeds again. Options win over the file.
+
 <!-- Made by: python -m cbrl_ros.nodes.reference > docs/parameters.md -->
 """
 SECTIONS: dict[str, tuple[type[Settings], ...]] = {

@@ -10,10 +10,10 @@ from pathlib import Path
 from cbrl_ros.bags.drive import critic_steps, read_drive
 from cbrl_ros.bags.replay import as_recorded
 from cbrl_ros.bags.settings import BagChoice, Playback
-from cbrl_ros.control.controllers import make_critic
+from cbrl_ros.control.controllers import settings_of
+from cbrl_ros.control.repeating import robot_and_policy
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.errors import UserError
-from cbrl_ros.files import write_yaml
 from cbrl_ros.nodes.isolation import isolated, own_namespace
 from cbrl_ros.nodes.settings import Hosting
 from cbrl_ros.nodes.systems import viewers
@@ -21,7 +21,6 @@ from cbrl_ros.nodes.table import Process, System
 from cbrl_ros.results import claim_folder, write_settings
 
 STEPS_TOPIC = "player/step"
-PROFILE_FILE = "robot.yaml"
 
 
 def replay_system(
@@ -36,13 +35,10 @@ def replay_system(
     drive = read_drive(bag, choice)
     profile, steps = critic_steps(drive)
     run = drive.run if as_recorded(drive.run, profile, choice.policy) else None
-    learner = (
-        run.learner if run else make_critic(choice.policy, profile, LearnerSettings(), [0]).settings
-    )
+    learner = run.learner if run else settings_of(choice.policy, profile, LearnerSettings())
     folder = claim_folder(out, "replay")
     write_settings(folder, learner)
-    write_yaml(folder / PROFILE_FILE, profile.model_dump(mode="json", exclude_unset=True))
-    robot = {"robot": str(folder / PROFILE_FILE)}
+    robot = robot_and_policy(folder, profile)
     learners = {
         **robot,
         **learner.model_dump(),

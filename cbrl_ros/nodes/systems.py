@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from cbrl_ros.bags.settings import Recording
 from cbrl_ros.control.controllers import settings_of
+from cbrl_ros.control.repeating import robot_and_policy
 from cbrl_ros.control.schedule import Schedule
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.errors import UserError
@@ -143,16 +144,16 @@ class _Run:
         self.learner = settings_of(choice.policy, self.profile, self[LearnerSettings])
         if choice.policy and "learn_minutes" not in self.schedule.model_fields_set:
             self.schedule = self.schedule.changed(learn_minutes=0)
-        minutes = (self.schedule.learn_minutes, self.schedule.drive_minutes)
-        if not any(map(self.profile.steps_in, minutes)):
-            raise UserError("There is nothing to do: give a learning time or a driving time.")
+        self.schedule.check_for(self.profile)
 
     def __getitem__(self, group: type[Group]) -> Group:
         return next((s for s in self._settings if isinstance(s, group)), None) or group()
 
     def claim(self, out: str | Path | None, name: str, more: Settings) -> Path:
         folder = claim_folder(out, name)
-        write_settings(folder, self.schedule, self.learner, self[GuardSettings], more)
+        groups = (self[RobotChoice], self.schedule, self.learner, self[GuardSettings], more)
+        files = robot_and_policy(folder, self.profile, self[RobotChoice].policy)
+        write_settings(folder, *groups, **files)
         return folder
 
     def parameters(self, folder: Path) -> dict[str, Any]:

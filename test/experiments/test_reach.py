@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from cbrl_ros.control.task_policy import load_task_policy
+from cbrl_ros.control.task_settings import AgentSettings
 from cbrl_ros.experiments.tasks.reach_testing import evaluate_reach
 
 
@@ -71,3 +72,11 @@ def test_goals_are_reached_and_missed_in_gazebo():
     [run] = evaluate_reach("straight", "arena", sim="gazebo", goals=10)["runs"]
     assert run["endings"]["reached"] and run["endings"]["guard_stop"]
     assert run["endings"]["missed"] == run["endings"]["contact"] == 0
+
+
+def test_going_on_from_a_policy_does_not_take_over_its_device():
+    trained_on_gpu = AgentSettings(device="cuda", tau=0.5)
+    assert trained_on_gpu.overridden_by(AgentSettings()).model_dump(include={"device", "tau"}) == {
+        "device": "cpu",
+        "tau": 0.5,
+    }

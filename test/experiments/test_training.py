@@ -1,8 +1,10 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -108,6 +110,36 @@ def test_saved_settings_repeat_the_run(cbrl, tmp_path):
     )
     assert runs_in(first) == runs_in(second)
     assert {p.name for p in first.glob("*.npz")} == {"policy.npz", "policy_1.npz", "policy_2.npz"}
+
+
+@pytest.mark.parametrize("command", ["train", "evaluate"])
+def test_saved_settings_keep_the_policy_and_a_profile_that_is_then_edited(
+    command, cbrl, request, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(request.config.rootpath / "test" / "control" / "policy_v2.npz", "mine.npz")
+    Path("khepera.yaml").write_text("based_on: khepera\nmax_wheel_speed: 0.2\n")
+    own = ["--robot", "khepera.yaml", "--drive-minutes", 0.1, "--wander", 0]
+    start = {"train": ["--policy", "mine.npz", "--learn-minutes", 0.05], "evaluate": ["mine.npz"]}
+    assert cbrl(command, *start[command], "arena", *own, "--seeds", 1, "--out", "first")[0] == 0
+    Path("khepera.yaml").write_text("based_on: khepera\n")
+    monkeypatch.chdir("first")
+    again = ["../mine.npz"] if command == "evaluate" else []
+    cbrl(command, *again, "arena", "--settings", "settings.yaml", "--seeds", 1, "--out", "again")
+    assert runs_in(Path("again")) == runs_in(Path())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["train", "corridor", "--learn-minutes", 0, "--drive-minutes", 0], "nothing to do"),
+        (["evaluate", "untrained", "corridor", "--learn-minutes", 1], "learn_minutes"),
+        (["evaluate", ".", "corridor"], "such as policy.npz"),
+    ],
+)
+def test_a_run_that_cannot_be_made_is_refused(arguments, cause, cbrl, tmp_path):
+    status, printed = cbrl(*arguments, "--out", tmp_path / "out")
+    assert (status, cause in printed, (tmp_path / "out").exists()) == (2, True, False)
 
 
 def test_a_settings_file_may_name_the_robot_and_the_seed_and_options_win(cbrl, tmp_path):

@@ -59,6 +59,15 @@ def test_a_policys_balance_reaches_the_actor_the_guard_and_the_log(cbrl, request
 
 
 @pytest.mark.ros
+def test_a_runs_settings_repeat_it_with_its_robot_seed_and_policy(tmp_path):
+    first, again = tmp_path / "first", tmp_path / "again"
+    chosen = ("--robot", "epuck2", "--seed", 3, "--policy", "braitenberg", "--drive-minutes", 0.1)
+    start("corridor", *chosen, "--out", first).communicate()
+    start("corridor", "--settings", first / "settings.yaml", "--out", again).communicate()
+    assert runs_in(again) == runs_in(first)
+
+
+@pytest.mark.ros
 def test_a_simulated_run_stays_off_a_robots_topics_and_keeps_its_policy_on_ctrl_c(graph, tmp_path):
     from geometry_msgs.msg import Twist
 

@@ -9,11 +9,10 @@ import numpy as np
 
 from cbrl_ros.experiments.claims import share
 from cbrl_ros.experiments.goal.runs import Job, Run
-from cbrl_ros.files import write_yaml
 from cbrl_ros.report import goal_figures as figures
 from cbrl_ros.report.csv_file import write_csv
 from cbrl_ros.report.page import GREY, Page, new_figure
-from cbrl_ros.results import REPORT, SETTINGS, write_summary
+from cbrl_ros.results import REPORT, write_settings, write_summary
 
 MEASURES = ("reached", "steps", "separation", "cells", "reservoir_exponent", "loop_exponent")
 MOST_SECTIONS = 6
@@ -43,7 +42,8 @@ def write_goal_results(
     """`goals` gives the goal at each of the tests that kept paths, if it was moved by hand."""
     groups = by_g(runs)
     radii = {"g": list(groups)} if len(groups) > 1 else {}
-    write_yaml(folder / SETTINGS, job.task.model_dump() | job.learner.model_dump() | radii)
+    seed = {"seed": runs[0].seed} if len(runs) == len(groups) else {}
+    write_settings(folder, job.task, job.learner, **radii, **seed)
     measures = [name for name in MEASURES if getattr(runs[0], name).size]
     write_csv(
         folder / "tests.csv",

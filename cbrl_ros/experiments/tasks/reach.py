@@ -13,6 +13,7 @@ import numpy as np
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.control.reach_policy import load_reach_policy, reach_scaling, reach_task_of
+from cbrl_ros.control.repeating import robot_and_policy
 from cbrl_ros.control.task_agents import Design, TaskAgents
 from cbrl_ros.control.task_settings import ReachSettings
 from cbrl_ros.experiments.resuming import resumable_folder
@@ -83,7 +84,8 @@ def train_reach(
         for line in describe(summary):
             page.text(line)
         write_attempts(folder, page, {"Policy": attempts, FLOOR_NAME: floor}, loaded, profile)
-        write_training(folder, page, course, runs, "share of goals reached", guard)
+        more = guard.model_dump() | robot_and_policy(folder, profile, policy)
+        write_training(folder, page, course, runs, "share of goals reached", **more)
         page.write(folder / REPORT)
         write_summary(folder, summary)
     return summary

@@ -11,6 +11,7 @@ import numpy as np
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.control.reach_policy import STRAIGHT, reach_controller
+from cbrl_ros.control.repeating import robot_and_policy
 from cbrl_ros.control.task_policy import TaskPolicy
 from cbrl_ros.experiments.tasks.settings import FIRST_UNSEEN_SEED, ReachTest
 from cbrl_ros.progress import Advance, progress_bar
@@ -75,7 +76,7 @@ def evaluate_reach(
         page.text(describe_score(scores[0]))
         write_attempts(folder, page, groups, scene.world, profile)
         page.write(folder / REPORT)
-        write_settings(folder, test, guard)
+        write_settings(folder, test, guard, **robot_and_policy(folder, profile, policy))
         write_summary(folder, summary)
     return summary
 

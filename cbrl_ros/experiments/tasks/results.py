@@ -11,7 +11,6 @@ from cbrl_ros.experiments.tasks.training import Course, Run
 from cbrl_ros.report.csv_file import write_csv
 from cbrl_ros.report.page import BLUE, GREY, Page, new_figure
 from cbrl_ros.results import POLICY, write_settings
-from cbrl_ros.settings import Settings
 
 MAX_CURVES = 50
 
@@ -38,10 +37,13 @@ def over_seeds(scores: Sequence[float], form: str) -> str:
 
 
 def write_training(
-    folder: Path, page: Page, course: Course, runs: Sequence[Run], score: str, *more: Settings
+    folder: Path, page: Page, course: Course, runs: Sequence[Run], score: str, **more: object
 ) -> None:
-    """The settings, the tests and the policies, and the learning curves on `page`."""
-    write_settings(folder, course.training, course.design.settings, *more)
+    """The settings, the tests and the policies, and the learning curves on `page`.
+
+    `more` holds further settings.
+    """
+    write_settings(folder, course.training, course.design.settings, **more)
     rows = [
         (run.seed, *test)
         for run in runs
