@@ -1,7 +1,5 @@
 """How long a simulated run learns, and how long it then drives."""
 
-from cbrl_ros.errors import UserError
-from cbrl_ros.robot.profile import Profile
 from cbrl_ros.settings import Settings, setting
 
 MAX_MINUTES = 6000
@@ -18,10 +16,6 @@ class Schedule(Settings):
     learn_minutes: float = setting(
         3.0, "Robot time spent learning first.", unit="min", low=0, high=MAX_MINUTES
     )
-
-    def check_for(self, profile: Profile) -> None:
-        if not any(map(profile.steps_in, (self.learn_minutes, self.drive_minutes))):
-            raise UserError("There is nothing to do: give a learning time or a driving time.")
 
 
 class FrozenSchedule(Schedule):

@@ -63,7 +63,6 @@ def train(job: Job, seeds: Iterable[int], out: str | Path | None = None) -> dict
     After Ctrl-C, what was learned so far is kept, and the summary says `interrupted`.
     """
     seeds = checked_seeds(seeds)
-    job.schedule.check_for(job.profile)
     if job.steps * len(seeds) > MAX_STEPS:
         raise UserError(
             f"That is {job.steps * len(seeds):,} control steps, and the limit is {MAX_STEPS:,}; "

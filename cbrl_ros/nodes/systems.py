@@ -144,7 +144,9 @@ class _Run:
         self.learner = settings_of(choice.policy, self.profile, self[LearnerSettings])
         if choice.policy and "learn_minutes" not in self.schedule.model_fields_set:
             self.schedule = self.schedule.changed(learn_minutes=0)
-        self.schedule.check_for(self.profile)
+        minutes = (self.schedule.learn_minutes, self.schedule.drive_minutes)
+        if not any(map(self.profile.steps_in, minutes)):
+            raise UserError("There is nothing to do: give a learning time or a driving time.")
 
     def __getitem__(self, group: type[Group]) -> Group:
         return next((s for s in self._settings if isinstance(s, group)), None) or group()

@@ -132,7 +132,6 @@ def test_saved_settings_keep_the_policy_and_a_profile_that_is_then_edited(
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["train", "corridor", "--learn-minutes", 0, "--drive-minutes", 0], "nothing to do"),
         (["evaluate", "untrained", "corridor", "--learn-minutes", 1], "learn_minutes"),
         (["evaluate", ".", "corridor"], "such as policy.npz"),
     ],
@@ -173,7 +172,8 @@ def test_the_animation_follows_the_path():
 def test_the_shortest_runs_still_give_a_result(cbrl, tmp_path, minutes):
     times = ["--learn-minutes", minutes, "--drive-minutes", minutes]
     assert cbrl("train", "corridor", "--seeds", 0, *times, "--out", tmp_path)[0] == 0
-    assert runs_in(tmp_path)[0]["driving"]["net_speed_mps"] == 0
+    driving = runs_in(tmp_path)[0]["driving"]
+    assert (driving["net_speed_mps"] > 0) == (driving["distance_m"] > 0) == (minutes > 0.002)
 
 
 def test_ctrl_c_keeps_what_was_learned(tmp_path):
