@@ -51,7 +51,10 @@ def opened_archive(
         arrays = dict(np.load(content, allow_pickle=False))
         header = json.loads(str(arrays.pop("header")))
         if header["format"] != format_name:
-            raise UserError(f"it is a '{header['format']}' file, not a '{format_name}'.")
+            raise UserError(
+                f"it is a '{header['format']}' file, not a '{format_name}'; cbrl reach train and "
+                "cbrl gym make TD3 policies, and cbrl train makes the others."
+            )
         if header["version"] > version:
             raise UserError(
                 f"it has format version {header['version']}; upgrade cbrl_ros to read it."

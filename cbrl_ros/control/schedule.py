@@ -1,5 +1,7 @@
 """How long a simulated run learns, and how long it then drives."""
 
+from pydantic import field_validator
+
 from cbrl_ros.settings import Settings, setting
 
 MAX_MINUTES = 6000
@@ -19,4 +21,11 @@ class Schedule(Settings):
 
 
 class FrozenSchedule(Schedule):
-    learn_minutes: float = setting(0.0, "Nothing is learned here; use cbrl train.", low=0, high=0)
+    learn_minutes: float = setting(0.0, "Must be 0. A result's settings.yaml holds it.")
+
+    @field_validator("learn_minutes")
+    @classmethod
+    def _none(cls, minutes: float) -> float:
+        if minutes:
+            raise ValueError("evaluate learns nothing; give 0, or use cbrl train")
+        return minutes
