@@ -20,7 +20,7 @@ class Deployed:
 
     def process(self, node):
         self.children = psutil.Process(self.command.pid).children() or self.children
-        return next(child for child in self.children if node in child.cmdline())
+        return next((child for child in self.children if node in child.cmdline()), None)
 
     def until_moving(self):
         self._since = time.monotonic()

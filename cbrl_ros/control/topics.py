@@ -24,6 +24,7 @@ SIGNAL_TOPICS = {  # Float64
 }
 GUARD_EVENTS = "guard/events"  # String
 HEARTBEAT = "guard/heartbeat"  # Empty
+WATCHDOG_READY = "watchdog/ready"  # Empty
 DIAGNOSTICS = "diagnostics"  # DiagnosticArray
 EMERGENCY_STOP = "emergency_stop"  # Bool
 TELEOP = "cmd_vel_teleop"  # Twist

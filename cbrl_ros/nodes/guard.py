@@ -21,7 +21,7 @@ from cbrl_ros.nodes.guard_status import DRIVING, ENDED, TELEOP, GuardStatus
 from cbrl_ros.nodes.interlock import CLOCK_JUMPED, Interlock
 from cbrl_ros.nodes.readings import FUTURE_S, Fault
 from cbrl_ros.nodes.sensing import SensingNode
-from cbrl_ros.nodes.settings import Safety
+from cbrl_ros.nodes.settings import Safety, Wiring
 from cbrl_ros.nodes.wheels import STILL, Wheels
 from cbrl_ros.robot.guard import Guard, GuardSettings
 from cbrl_ros.robot.kinematics import EVEN
@@ -33,6 +33,7 @@ TELEOP_LASTS_S = 0.5
 TELEOP_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 OVERDUE = 1.5  # control periods
 NO_COMMANDS = Fault("no commands", "no commands come from the critic and the actor")
+UNWATCHED = Fault("no watchdog", "the watchdog cannot reach the robot yet")
 
 
 class GuardNode(SensingNode):
@@ -53,6 +54,8 @@ class GuardNode(SensingNode):
         self._balance = EVEN
         self._teleop_at = -math.inf  # in real time, as the person at the controls lives it
         self._wanted_at = self._sent_at = -math.inf
+        # Were this node to die before the watchdog is ready, nothing would stop the wheels.
+        self._unwatched = "watchdog" in self.settings(Wiring).wait_for.split(",")
 
         self.on_record(topics.WANTED, self._on_wanted, LOOP_QOS)
         self.create_subscription(Twist, topics.TELEOP, self._on_teleop, TELEOP_QOS)
@@ -75,6 +78,7 @@ class GuardNode(SensingNode):
             heartbeat = self.create_publisher(Empty, topics.HEARTBEAT, 1)
             self.every(HEARTBEAT_S, lambda: heartbeat.publish(Empty()))
             self.every(WATCH_S, self._watch)
+            self.create_subscription(Empty, topics.WATCHDOG_READY, self._on_watchdog_ready, 1)
 
     def close(self) -> None:
         self._wheels.stop_for_good()
@@ -142,6 +146,7 @@ class GuardNode(SensingNode):
             or self._clock_watch.fault(time.monotonic())
             or self.readings.fault(now, self._safety)
             or self._wheels.fault()
+            or (UNWATCHED if self._unwatched else None)
         )
 
     @property
@@ -183,6 +188,9 @@ class GuardNode(SensingNode):
             self._guard.halt()
             self._publish_executed(GuardStep(self._stamp, Mode.HELD))
         self._status.show(fault)
+
+    def _on_watchdog_ready(self, _sign: Empty) -> None:
+        self._unwatched = False
 
     def _on_teleop(self, command: Any) -> None:
         self._teleop, self._teleop_at = wheels_of(command, self.profile), time.monotonic()

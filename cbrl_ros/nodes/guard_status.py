@@ -17,7 +17,7 @@ LEVELS = {
     **dict.fromkeys(("driving", "teleop"), DiagnosticStatus.OK),
     **dict.fromkeys(("starting", "disarmed", "ended"), DiagnosticStatus.WARN),
 }
-MISSING = ("absent", "no clock", "no listener", "no commands")
+MISSING = ("absent", "no clock", "no listener", "no watchdog", "no commands")
 STARTING_S = 5.0  # until then, a part that is missing has most likely just not started yet
 REPEAT_S = 30.0  # a fault that comes and goes is logged at most this often
 

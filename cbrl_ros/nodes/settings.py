@@ -41,7 +41,7 @@ class Wiring(Settings):
     simulator: str = setting("", "The simulator's name, for the results.")
     out: str = setting("", "Folder for the results; by default a new one under results/.")
     wait_for: str = setting(
-        "", "Nodes, with commas between, that must listen before the simulator starts."
+        "", "Nodes, with commas between, that must be ready before the robot moves."
     )
     steps_topic: str = setting(
         "", "If set, the critic repeats the recorded steps on this topic, and reads no sensors."

@@ -108,6 +108,7 @@ def robot_system(out: str | Path | None, settings: Iterable[Settings]) -> System
     # A later run from these settings must not be armed by them.
     folder = run.claim(out, "deploy", run[Safety].changed(arm=False))
     parameters = run.parameters(folder) | run[Safety].model_dump() | run[Deployment].model_dump()
+    parameters["wait_for"] = "watchdog"
     announcement = f"{run.profile.name}, topics under /{namespace}, results in {folder}"
     return System(
         processes, {"**": parameters}, namespace, folder=folder, announcement=announcement

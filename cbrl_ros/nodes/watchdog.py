@@ -22,6 +22,7 @@ class WatchdogNode(BaseNode):
         self._heard = time.monotonic()
         self._guard_lives = False
         self.create_subscription(Empty, topics.HEARTBEAT, self._on_heartbeat, 1)
+        self._ready = self.create_publisher(Empty, topics.WATCHDOG_READY, 1)
         self.every(WATCH_S, self._watch)
 
     def close(self) -> None:
@@ -31,7 +32,8 @@ class WatchdogNode(BaseNode):
         self._heard, self._guard_lives = time.monotonic(), True
 
     def _watch(self) -> None:
-        self._wheels.fault()  # finds the robot's type of command before it is needed
+        if not self._wheels.fault() and self._guard_lives:
+            self._ready.publish(Empty())
         if time.monotonic() - self._heard > SILENCE_S:
             self._wheels.send(STILL)
             if self._guard_lives:

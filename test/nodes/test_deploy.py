@@ -6,6 +6,7 @@ import signal
 import pytest
 
 from cbrl_ros.control.policy import load_policy
+from cbrl_ros.control.topics import WANTED
 
 pytestmark = pytest.mark.ros
 
@@ -39,6 +40,19 @@ def test_when_a_node_is_killed_zero_is_sent_last_and_the_run_ends(deploy, node):
         assert ends_on_zero(run)
     assert status == 1
     assert f"{node} was killed by SIGKILL" in output
+
+
+def test_the_robot_stands_until_the_watchdog_could_stop_it(deploy):
+    from std_msgs.msg import Float64MultiArray
+
+    with deploy(*ARMED) as run:
+        run.graph.until(lambda: run.process("watchdog"))
+        run.process("watchdog").suspend()
+        wanted = run.graph.collect(Float64MultiArray, WANTED)
+        run.graph.until(lambda: len(wanted) > 20)
+        assert not any(command.wheels.any() for command in run.commands)
+        run.process("watchdog").resume()
+        run.until_moving()
 
 
 def test_frozen_nodes_stop_the_robot_and_a_killed_command_leaves_no_orphan(deploy, tmp_path):
