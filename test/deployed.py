@@ -20,7 +20,11 @@ class Deployed:
 
     def process(self, node):
         self.children = psutil.Process(self.command.pid).children() or self.children
-        return next((child for child in self.children if node in child.cmdline()), None)
+        for child in self.children:
+            with suppress(psutil.NoSuchProcess):  # an import may start a short-lived one
+                if node in child.cmdline():
+                    return child
+        return None
 
     def until_moving(self):
         self._since = time.monotonic()

@@ -53,6 +53,8 @@ def test_the_robot_stands_until_the_watchdog_could_stop_it(deploy):
         assert not any(command.wheels.any() for command in run.commands)
         run.process("watchdog").resume()
         run.until_moving()
+        run.command.terminate()
+        run.ending()
 
 
 def test_frozen_nodes_stop_the_robot_and_a_killed_command_leaves_no_orphan(deploy, tmp_path):
