@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 from itertools import count
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 from threading import Thread
 from typing import Any, NamedTuple
 
@@ -62,7 +62,7 @@ class RehearsalRobot(Node):
         self._wall_at_step = self._told_time = self._time = 0.0
         self._last_fresh_stamp = Time()
         self._command_due = False
-        self._inbox: SimpleQueue[tuple[float, Any]] = SimpleQueue()
+        self._inbox: Queue[tuple[float, Any]] = Queue()
         self._range_publishers = [
             self.create_publisher(self._driver.message_class, topic, driver_qos(profile))
             for topic in profile.range_topics

@@ -6,7 +6,7 @@ import time
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
@@ -42,7 +42,7 @@ class GazeboSimulator:
         self._gazebo = require_bindings()
         self._message = self._gazebo.bindings.message
         self._gatherer = Gatherer(profile, seed)
-        self._arrivals: SimpleQueue[Readings] = SimpleQueue()
+        self._arrivals: Queue[Readings] = Queue()
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
