@@ -55,7 +55,7 @@ class GuardNode(SensingNode):
         self._teleop_at = -math.inf  # in real time, as the person at the controls lives it
         self._wanted_at = self._sent_at = -math.inf
         # Were this node to die before the watchdog is ready, nothing would stop the wheels.
-        self._unwatched = "watchdog" in self.settings(Wiring).wait_for.split(",")
+        self._unwatched = "watchdog" in self.settings(Wiring).awaited
 
         self.on_record(topics.WANTED, self._on_wanted, LOOP_QOS)
         self.create_subscription(Twist, topics.TELEOP, self._on_teleop, TELEOP_QOS)

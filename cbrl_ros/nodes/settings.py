@@ -47,6 +47,10 @@ class Wiring(Settings):
         "", "If set, the critic repeats the recorded steps on this topic, and reads no sensors."
     )
 
+    @property
+    def awaited(self) -> set[str]:
+        return set(filter(None, self.wait_for.split(",")))
+
 
 class Pace(Settings):
     real_time_factor: float = setting(

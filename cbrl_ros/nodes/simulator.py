@@ -82,7 +82,7 @@ class SimulatorNode(BaseNode):
             publisher.publish(message)
 
     def _look_for_listeners(self) -> None:
-        awaited = set(filter(None, self.settings(Wiring).wait_for.split(",")))
+        awaited = self.settings(Wiring).awaited
         for topic in (self.profile.odometry_topic, topics.SIM_STATE):
             listeners = self.get_subscriptions_info_by_topic(self.resolve_topic_name(topic))
             awaited -= {listener.node_name for listener in listeners}

@@ -98,13 +98,13 @@ def test_circling_scores_no_net_speed_and_a_long_touch_is_one_contact():
     angles = np.arange(100) * 2 * np.pi / 30
     assert net_speeds(np.stack([np.cos(angles), np.sin(angles)], 1), 0.1) == pytest.approx(0)
     assert net_speeds(np.outer(np.arange(100), [0.03, 0.04]), 0.1) == pytest.approx(0.5)
+    assert contact_starts(np.array([1, 1, 0, 1, 1, 1], dtype=bool)).sum() == 2
 
 
 @pytest.mark.parametrize("steps", [2, 30, 31])
 def test_a_run_of_at_most_one_window_has_its_own_net_speed(steps):
     speeds = net_speeds(np.outer(np.arange(steps), [0.03, 0.04]), 0.1)
     assert speeds.tolist() == pytest.approx([0.5])
-    assert contact_starts(np.array([1, 1, 0, 1, 1, 1], dtype=bool)).sum() == 2
 
 
 def test_swapped_sensors_begin_at_their_minute_and_show_the_mirror_image():
