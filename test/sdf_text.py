@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-OFFICE = Path(__file__).parent / "sim" / "office" / "office.sdf"
+OFFICE = Path(__file__).parent / "worlds" / "office" / "office.sdf"
 
 
 def box(x=1, y=1, z=0.2):

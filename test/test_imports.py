@@ -10,6 +10,7 @@ import cbrl_ros
 PACKAGE = Path(cbrl_ros.__file__).parent
 LAYERS = [
     {"learning", "robot"},
+    {"worlds"},
     {"control", "sim"},
     {"bags", "report"},
     {"experiments"},

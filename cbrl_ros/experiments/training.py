@@ -29,7 +29,7 @@ from cbrl_ros.robot.profile import Profile
 from cbrl_ros.seeds import checked_seeds
 from cbrl_ros.sim.faults import Faults, FaultySimulator
 from cbrl_ros.sim.scoring import Trace
-from cbrl_ros.sim.world import World
+from cbrl_ros.worlds.world import World
 
 MAX_STEPS = 100_000_000
 

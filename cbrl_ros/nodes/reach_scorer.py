@@ -29,9 +29,9 @@ from cbrl_ros.results import REPORT, claim_folder, write_summary
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.robot.reaching import Ending, Reaching, carried
 from cbrl_ros.sim.attempts import Attempt, score_attempts
-from cbrl_ros.sim.floor import Floor
 from cbrl_ros.sim.random_goals import RandomGoals
 from cbrl_ros.sim.sdf import load_world
+from cbrl_ros.worlds.floor import Floor
 
 DELIVERY_S = 1.0  # a goal that is on its way to the actor must not be taken for done
 

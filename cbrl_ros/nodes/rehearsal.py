@@ -29,7 +29,7 @@ from cbrl_ros.robot.ranges import stamp_seconds
 from cbrl_ros.sim.driven_robot import DrivenRobot
 from cbrl_ros.sim.rehearsal_settings import Fault, RehearsalSettings
 from cbrl_ros.sim.scoring import Trace
-from cbrl_ros.sim.world import World
+from cbrl_ros.worlds.world import World
 
 SIM_CLOCK_START_S = 100.0
 CLOCK_JUMP_S = -30.0

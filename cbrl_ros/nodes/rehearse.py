@@ -12,7 +12,7 @@ from cbrl_ros.nodes.standalone import own_context
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.rehearsal_settings import RehearsalSettings
 from cbrl_ros.sim.scoring import score_phase
-from cbrl_ros.sim.world import World
+from cbrl_ros.worlds.world import World
 
 DISCOVERY_S = 1.5
 

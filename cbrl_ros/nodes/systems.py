@@ -34,8 +34,8 @@ from cbrl_ros.robot.profile import Profile, load_profile
 from cbrl_ros.robot.ranges import range_message_type
 from cbrl_ros.settings import Settings
 from cbrl_ros.sim.faults import Faults
-from cbrl_ros.sim.floor import Floor
 from cbrl_ros.sim.sdf import load_scene
+from cbrl_ros.worlds.floor import Floor
 
 Group = TypeVar("Group", bound=Settings)
 

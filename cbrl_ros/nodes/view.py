@@ -16,7 +16,7 @@ from cbrl_ros.nodes.base import LOOP_QOS, BaseNode
 from cbrl_ros.nodes.settings import RobotChoice, Wiring
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.sim.sdf import load_world
-from cbrl_ros.sim.world import World
+from cbrl_ros.worlds.world import World
 
 DRAW_S = 0.05
 PATH_STEPS = 300

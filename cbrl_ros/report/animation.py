@@ -8,9 +8,9 @@ import numpy as np
 from cbrl_ros.arrays import Floats
 from cbrl_ros.report.page import BLUE, ORANGE, RED
 from cbrl_ros.robot.profile import Profile
-from cbrl_ros.sim.outlines import Surroundings
 from cbrl_ros.sim.scoring import Trace
-from cbrl_ros.sim.world import World
+from cbrl_ros.worlds.surroundings import Surroundings
+from cbrl_ros.worlds.world import World
 
 PANEL, MARGIN, TITLE = 420, 12, 30
 SPEED_UP = 2

@@ -15,7 +15,7 @@ from cbrl_ros.report.run_figures import draw_world
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.robot.reaching import Ending, Reaching
 from cbrl_ros.sim.attempts import Attempt, score_attempts
-from cbrl_ros.sim.world import World
+from cbrl_ros.worlds.world import World
 
 PATHS_SHOWN = 12
 WORDS = {

@@ -14,7 +14,7 @@ from cbrl_ros.report.animation import FLOOR, WALL, view_bounds
 from cbrl_ros.report.page import BLUE, GREY, ORANGE, RED, new_figure
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.scoring import Trace, contact_starts, net_speeds
-from cbrl_ros.sim.world import World
+from cbrl_ros.worlds.world import World
 
 MAX_PATH_STEPS = 20_000
 PREDICTION_S = 30.0

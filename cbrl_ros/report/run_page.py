@@ -10,7 +10,6 @@ from cbrl_ros.report.page import Page
 from cbrl_ros.report.run_figures import learning_figure, paths_figure, prediction_figure
 from cbrl_ros.results import REPORT, write_summary
 from cbrl_ros.robot.profile import Profile
-from cbrl_ros.sim.floor import floor_of
 from cbrl_ros.sim.scoring import (
     GOOD_AREA_M2,
     GOOD_COVERAGE,
@@ -19,7 +18,8 @@ from cbrl_ros.sim.scoring import (
     drives_well,
     score_run,
 )
-from cbrl_ros.sim.world import World
+from cbrl_ros.worlds.floor import floor_of
+from cbrl_ros.worlds.world import World
 
 CLIP_S = 30.0
 COLUMNS = {

@@ -8,20 +8,18 @@ from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.noise import normal_stream
 from cbrl_ros.robot.kinematics import advance_pose, limit_wheels
 from cbrl_ros.robot.profile import Profile
-from cbrl_ros.sim.floor import floor_of
-from cbrl_ros.sim.outlines import Surroundings
-from cbrl_ros.sim.world import World
+from cbrl_ros.worlds.batch import WorldBatch
+from cbrl_ros.worlds.world import World
 
 RAY_SPACING_DEGREES = 5.0
-LARGEST_NOISE = 10  # deviations
 
 
 class DriveSimulator:
     def __init__(self, world: World, profile: Profile, seeds: Sequence[int]) -> None:
         self.profile = profile
-        self.world = world
-        self.floor = floor_of(world, profile.radius)
-        self.pose: Floats = np.stack([self.floor.start_pose(seed) for seed in seeds])
+        self.worlds = WorldBatch(world, profile, seeds)
+        self._world, self.floor = self.worlds.worlds[0], self.worlds.floors[0]
+        self.pose: Floats = self.worlds.starts.copy()
         # Odometry starts at zero and believes the commands, as a robot's own does.
         self.odometry: Floats = np.zeros_like(self.pose)
         self.touching: Flags = np.zeros(len(seeds), dtype=bool)
@@ -40,14 +38,13 @@ class DriveSimulator:
 
     @world.setter
     def world(self, world: World) -> None:
-        profile = self.profile
-        sight = profile.radius + profile.sensor_reach + LARGEST_NOISE * profile.range_noise
-        self._world, self._surroundings = world, Surroundings(world.outlines, sight)
+        self._world = world
+        self.worlds.set_obstacles([world] * len(self.pose))
 
     def true_ranges(self) -> Floats:
         """(seeds, sensors), from the rim, with no noise. Past the reach, some are too long."""
         points = self.pose[:, :2]
-        rays = self._surroundings.of(points).cast(points, self.pose[:, 2:] + self._ray_bearings)
+        rays = self.worlds.visible(points).cast(points, self.pose[:, 2:] + self._ray_bearings)
         nearest: Floats = rays.reshape(len(rays), self.profile.sensor_count, -1).min(axis=2)
         return nearest - self.profile.radius
 
@@ -71,7 +68,7 @@ class DriveSimulator:
         for _ in range(parts):
             moved = advance_pose(self.pose, slipping, profile.wheel_separation, duration / parts)
             points = moved[:, :2]
-            blocked = self._surroundings.of(points).clearance(points) < profile.radius
+            blocked = self.worlds.solid(points).clearance(points) < profile.radius
             moved[blocked, :2] = self.pose[blocked, :2]
             self.pose = moved
             self.touching |= blocked

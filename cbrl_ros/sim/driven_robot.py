@@ -11,7 +11,7 @@ from cbrl_ros.robot.profile import Profile
 from cbrl_ros.robot.scan import beam_bearings
 from cbrl_ros.sim.drive import DriveSimulator
 from cbrl_ros.sim.scoring import Trace
-from cbrl_ros.sim.world import World
+from cbrl_ros.worlds.world import World
 
 
 class DrivenRobot:

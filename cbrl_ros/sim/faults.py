@@ -12,7 +12,7 @@ from cbrl_ros.noise import normal_stream
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.settings import Settings, setting
 from cbrl_ros.sim.drive import DriveSimulator
-from cbrl_ros.sim.world import World
+from cbrl_ros.worlds.world import World
 
 WEAK_WHEEL = 0.7
 

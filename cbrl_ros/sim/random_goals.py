@@ -5,8 +5,8 @@ import numpy as np
 from cbrl_ros.arrays import Floats
 from cbrl_ros.errors import UserError
 from cbrl_ros.robot.profile import Profile
-from cbrl_ros.sim.floor import Floor
-from cbrl_ros.sim.world import World
+from cbrl_ros.worlds.floor import Floor
+from cbrl_ros.worlds.world import World
 
 NEAREST, ROOM = 2.0, 1.0  # body diameters: from the robot, and from any obstacle
 FARTHEST = 16.0  # body diameters

@@ -9,10 +9,10 @@ from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.robot.guard import Guard, GuardSettings
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.robot.reaching import Ending, Reaching, carried, distance_to
-from cbrl_ros.sim.floor import Floor
 from cbrl_ros.sim.goal_task import Outcome
 from cbrl_ros.sim.random_goals import RandomGoals
-from cbrl_ros.sim.world import World
+from cbrl_ros.worlds.floor import Floor
+from cbrl_ros.worlds.world import World
 
 
 class Simulator(Protocol):

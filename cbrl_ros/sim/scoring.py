@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cbrl_ros.arrays import Flags, Floats
-from cbrl_ros.sim.floor import CELL_M, Floor
+from cbrl_ros.worlds.floor import CELL_M, Floor
 
 WINDOW_S = 3.0
 GOOD_COVERAGE = 0.3

@@ -11,7 +11,7 @@ from cbrl_ros.experiments.esn_paper.course import drive
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.sim.drive import DriveSimulator
 from cbrl_ros.sim.sdf import load_world
-from cbrl_ros.sim.world import World, rectangle
+from cbrl_ros.worlds.world import World, rectangle
 
 PAPER = AnticipationSettings()
 

@@ -7,7 +7,7 @@ from cbrl_ros.robot.guard import Guard, GuardSettings
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.sim.drive import DriveSimulator
 from cbrl_ros.sim.sdf import load_world
-from cbrl_ros.sim.world import World, rectangle
+from cbrl_ros.worlds.world import World, rectangle
 
 WORLDS = {
     "khepera": "arena",

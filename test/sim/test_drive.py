@@ -8,11 +8,11 @@ from cbrl_ros.robot.kinematics import advance_pose, twist_from_wheels, wheels_fr
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.sim.drive import DriveSimulator
 from cbrl_ros.sim.faults import Faults, FaultySimulator
-from cbrl_ros.sim.floor import Floor
-from cbrl_ros.sim.outlines import Surroundings
 from cbrl_ros.sim.scoring import contact_starts, net_speeds
 from cbrl_ros.sim.sdf import load_world
-from cbrl_ros.sim.world import World, rectangle
+from cbrl_ros.worlds.floor import Floor
+from cbrl_ros.worlds.surroundings import Surroundings
+from cbrl_ros.worlds.world import World, rectangle
 
 EXACT = load_profile("khepera").changed(range_noise=0, wheel_noise=0)
 SPEEDS = st.floats(-0.3, 0.3)

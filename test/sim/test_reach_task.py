@@ -8,11 +8,11 @@ from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.robot.reaching import Ending, Reaching, carried, head_straight
 from cbrl_ros.sim.attempts import attempt_goals, score_attempts
 from cbrl_ros.sim.drive import DriveSimulator
-from cbrl_ros.sim.floor import Floor
 from cbrl_ros.sim.random_goals import RandomGoals
 from cbrl_ros.sim.reach_task import ReachTask
 from cbrl_ros.sim.sdf import load_world
-from cbrl_ros.sim.world import World, rectangle
+from cbrl_ros.worlds.floor import Floor
+from cbrl_ros.worlds.world import World, rectangle
 
 KHEPERA = load_profile("khepera")
 numbers = st.floats(-10, 10)

@@ -15,7 +15,7 @@ from cbrl_ros.control.anticipation.settings import AnticipationSettings
 from cbrl_ros.robot.guard import Guard, GuardSettings
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.drive import DriveSimulator
-from cbrl_ros.sim.world import World
+from cbrl_ros.worlds.world import World
 
 
 @dataclass(frozen=True)

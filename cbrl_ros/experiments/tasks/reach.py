@@ -36,7 +36,7 @@ from cbrl_ros.seeds import checked_seeds
 from cbrl_ros.settings import split_settings
 from cbrl_ros.sim.attempts import attempt_goals, score_attempts, share_reached
 from cbrl_ros.sim.sdf import load_world
-from cbrl_ros.sim.world import World
+from cbrl_ros.worlds.world import World
 
 
 def train_reach(

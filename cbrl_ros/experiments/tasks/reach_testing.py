@@ -28,7 +28,7 @@ from cbrl_ros.sim.gazebo.installation import require_bindings
 from cbrl_ros.sim.gazebo.simulator import GazeboSimulator
 from cbrl_ros.sim.reach_task import ReachTask
 from cbrl_ros.sim.sdf import Scene, load_scene
-from cbrl_ros.sim.world import World
+from cbrl_ros.worlds.world import World
 
 Driver = Callable[[Floats], Floats]
 GOALS_A_ROBOT, MAX_ROBOTS = 10, 100

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from cbrl_ros.arrays import Floats
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.drive import RAY_SPACING_DEGREES
-from cbrl_ros.sim.sdf import BODY_BOTTOM_M, BODY_TOP_M
+from cbrl_ros.worlds.sdf import BODY_BOTTOM_M, BODY_TOP_M
 
 MODEL = "cbrl_robot"
 

@@ -17,13 +17,13 @@ from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.errors import UserError
 from cbrl_ros.robot.kinematics import limit_wheels, twist_from_wheels
 from cbrl_ros.robot.profile import Profile
-from cbrl_ros.sim.floor import Floor
 from cbrl_ros.sim.gazebo import model
 from cbrl_ros.sim.gazebo.installation import require_bindings
 from cbrl_ros.sim.gazebo.readings import NO_READINGS, PATIENCE_S, Gatherer, Readings
 from cbrl_ros.sim.gazebo.stage import set_stage
 from cbrl_ros.sim.gazebo.world import WORLD
 from cbrl_ros.sim.sdf import Scene
+from cbrl_ros.worlds.floor import Floor
 
 # However the process that started Gazebo ends, Gazebo ends with it.
 TIED_TO_PARENT = ("setpriv", "--pdeathsig", "KILL")

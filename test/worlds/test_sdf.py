@@ -8,9 +8,10 @@ from sdf_text import OFFICE, box, cylinder, link, model, pose, world
 
 from cbrl_ros.errors import UserError
 from cbrl_ros.files import shipped_names
-from cbrl_ros.sim import sdf, sdf_document
-from cbrl_ros.sim.sdf import BODY_BOTTOM_M, BODY_TOP_M, load_scene, load_world
-from cbrl_ros.sim.solids import Solid
+from cbrl_ros.sim.sdf import load_scene, load_world
+from cbrl_ros.worlds import sdf, sdf_document
+from cbrl_ros.worlds.sdf import BODY_BOTTOM_M, BODY_TOP_M
+from cbrl_ros.worlds.solids import Solid
 
 WALL = model(link(box()), name="wall")
 angles = st.floats(-3.14, 3.14)

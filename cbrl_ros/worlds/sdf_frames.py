@@ -8,7 +8,7 @@ from transforms3d.euler import euler2mat
 from transforms3d.quaternions import quat2mat
 
 from cbrl_ros.arrays import Floats
-from cbrl_ros.sim.sdf_document import is_true, mistake, numbers, text_of
+from cbrl_ros.worlds.sdf_document import is_true, mistake, numbers, text_of
 
 FRAME_TAGS = ("model", "link", "frame", "joint")
 

@@ -6,15 +6,14 @@ import numpy as np
 
 from cbrl_ros.arrays import Floats
 
-SLACK_M = 0.5  # how far a point may move before its surroundings are gathered again
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Outlines:
     """The middle axis has a row for each point that is asked about, or one row for them all."""
 
     edges: Floats  # ((x, y, dx, dy), rows, sides)
     circles: Floats  # ((x, y, radius), rows, circles)
+    sight: float = np.inf  # a ray that is longer than this may come out too long
 
     def cast(self, points: Floats, angles: Floats) -> Floats:
         """Distance along rays (count, rays) from points (count, 2); inf where one hits nothing."""
@@ -48,35 +47,3 @@ class Outlines:
             to_circles = np.hypot(points[:, :1] - x, points[:, 1:] - y) - radius
             distance = np.minimum(distance, to_circles.min(axis=1))
         return distance
-
-
-class Surroundings:
-    """The outlines near moving points, so that a step costs no more in a world of many walls.
-
-    Rays and clearances come out as in the whole world up to `sight`, and past it never shorter.
-    """
-
-    def __init__(self, whole: Outlines, sight: float) -> None:
-        self._whole = whole
-        sides, circles = whole.edges[:, 0], whole.circles[:, 0]
-        reach = sight + SLACK_M
-        self._side_boxes = sides[:2] + sides[2:] / 2, np.abs(sides[2:]) / 2 + reach
-        self._circle_boxes = circles[:2], circles[[2, 2]] + reach
-        self._gathered_at: Floats = np.full((1, 2), np.inf)
-        self._near = whole
-
-    def of(self, points: Floats) -> Outlines:
-        """`points` (count, 2) are the same ones in each call, wherever they have got to."""
-        if np.abs(points - self._gathered_at).max() > SLACK_M:
-            self._gathered_at = points.copy()
-            self._near = Outlines(
-                self._whole.edges[:, 0, _boxes_holding(points, *self._side_boxes)],
-                self._whole.circles[:, 0, _boxes_holding(points, *self._circle_boxes)],
-            )
-        return self._near
-
-
-def _boxes_holding(points: Floats, centres: Floats, half_sizes: Floats) -> np.ndarray:
-    """A row of indices for each point. Short rows are filled up with other boxes."""
-    inside = (np.abs(points[..., None] - centres) <= half_sizes).all(axis=1)
-    return np.argsort(~inside, axis=1, kind="stable")[:, : inside.sum(axis=1).max()]

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from cbrl_ros.arrays import Floats
-from cbrl_ros.sim.outlines import Outlines
+from cbrl_ros.worlds.outlines import Outlines
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +18,13 @@ class World:
     start: Floats | None = None  # (x, y, yaw), where the world fixes one
     path: Path | None = None
     unused: tuple[str, ...] = ()  # geometry that a 2D world cannot hold, each with the reason
+    files: tuple[Path, ...] = ()  # every file that it was read from
+    seed: int | None = None  # only a generated world has one
+
+    @property
+    def address(self) -> str:
+        """What to give `load_world` in another process."""
+        return str(self.path or self.name)
 
     @cached_property
     def edges(self) -> Floats:

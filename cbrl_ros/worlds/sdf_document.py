@@ -61,8 +61,11 @@ def numbers(element: Element, count: int) -> list[float]:
     return values
 
 
-def read_document(path: Path) -> Element:
-    """The <sdf> element, which holds one <world>. Only remote includes are left in it."""
+def read_document(path: Path) -> tuple[Element, tuple[Path, ...]]:
+    """The <sdf> element, which holds one <world>, and the files that it came from.
+
+    Only remote includes are left in it.
+    """
     reader = _Reader(path)
     root = reader.read_sdf(path, ())
     worlds = root.findall("world")
@@ -73,12 +76,13 @@ def read_document(path: Path) -> Element:
         world = Element("world", name="world")
         world.extend(root)
         root[:] = [world]
-    return root
+    return root, tuple(reader.files)
 
 
 class _Reader:
     def __init__(self, path: Path) -> None:
         self._path = path
+        self.files: dict[Path, None] = {}
         self._bytes = self._elements = 0
         folders = [os.environ.get(name, "").split(os.pathsep) for name in MODEL_PATH_VARIABLES]
         here = path.resolve().parent
@@ -150,6 +154,7 @@ class _Reader:
 
     def _parse(self, path: Path) -> Element:
         content = read_limited(path, MAX_BYTES).removeprefix(BOM_UTF8)
+        self.files[path.resolve()] = None
         self._bytes += len(content)
         if self._bytes > MAX_BYTES:
             raise UserError(f"{self._path} with its includes is past {MAX_BYTES / 1e6:g} MB.")

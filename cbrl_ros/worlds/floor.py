@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.errors import UserError
-from cbrl_ros.sim.world import World
+from cbrl_ros.worlds.world import World
 
 CELL_M = 0.1
 MAX_SIDE_M = 100.0
@@ -19,7 +19,7 @@ class Floor:
     """The free area around the world's start, or else its largest enclosed one."""
 
     def __init__(self, world: World, body_radius: float) -> None:
-        self._world, self._body_radius = world, body_radius
+        self.world, self._body_radius = world, body_radius
         if (world.bounds[1] - world.bounds[0]).max() > MAX_SIDE_M:
             raise UserError(f"World '{world.name}' is wider than the limit of {MAX_SIDE_M:g} m.")
         # An odd number of points a cell puts one on each cell's centre.
@@ -30,6 +30,7 @@ class Floor:
         self._corner = first * CELL_M
         self._clearance = self._measure_clearance(cells * self._per_cell)
         self._reachable = self._find_reachable()
+        self.is_open = bool(self._reachable[[0, -1]].any() or self._reachable[:, [0, -1]].any())
         # Growing the area by a body radius adds the cells along walls, which are free too.
         growth = int(np.ceil(body_radius / self._spacing))
         free = ndimage.binary_dilation(
@@ -39,8 +40,8 @@ class Floor:
         self.free_cells: Flags = free[centre :: self._per_cell, centre :: self._per_cell]
 
     def start_pose(self, seed: int) -> Floats:
-        if self._world.start is not None:
-            return np.array(self._world.start, dtype=float)
+        if self.world.start is not None:
+            return np.array(self.world.start, dtype=float)
         room = np.where(self._reachable, self._clearance, 0)
         places = np.argwhere(room >= min(START_ROOM * self._body_radius, 0.9 * room.max()))
         random = np.random.default_rng([seed, 0])
@@ -66,8 +67,8 @@ class Floor:
         """Each obstacle touches only the points near it, so the cost follows the floor's area."""
         horizon = START_ROOM * self._body_radius
         clearance = np.full(shape, horizon)
-        obstacles = [World("", (polygon,)) for polygon in self._world.polygons]
-        obstacles += [World("", (), circle[None]) for circle in self._world.circles]
+        obstacles = [World("", (polygon,)) for polygon in self.world.polygons]
+        obstacles += [World("", (), circle[None]) for circle in self.world.circles]
         for obstacle in obstacles:
             low = np.maximum(self._index(obstacle.bounds[0] - horizon), 0)
             high = np.minimum(self._index(obstacle.bounds[1] + horizon) + 1, shape)
@@ -81,7 +82,7 @@ class Floor:
         return clearance
 
     def _find_reachable(self) -> Flags:
-        world = self._world
+        world = self.world
         areas, _ = ndimage.label(self._clearance > self._body_radius)
         sizes = np.bincount(areas.ravel())
         sizes[0] = 0
@@ -111,10 +112,10 @@ class Floor:
             closed_off, iterations=int(np.ceil(self._body_radius / self._spacing)) + 1
         )
         free_area = (deep & (self._clearance > 0)).sum() * self._spacing**2
-        return bool(free_area > 0.25 * np.prod(self._world.bounds[1] - self._world.bounds[0]))
+        return bool(free_area > 0.25 * np.prod(self.world.bounds[1] - self.world.bounds[0]))
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=64)
 def floor_of(world: World, body_radius: float) -> Floor:
     """Measured once for all the simulators and the report of one job."""
     return Floor(world, body_radius)

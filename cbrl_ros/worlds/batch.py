@@ -1,0 +1,50 @@
+"""A world for each of many robots, which never meet."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cbrl_ros.arrays import Floats
+from cbrl_ros.robot.profile import Profile
+from cbrl_ros.worlds.floor import floor_of
+from cbrl_ros.worlds.loading import world_for
+from cbrl_ros.worlds.outlines import Outlines
+from cbrl_ros.worlds.surroundings import Surroundings
+from cbrl_ros.worlds.world import World
+
+LARGEST_NOISE = 10  # deviations
+
+
+class WorldBatch:
+    """A row for each seed. The rows share one world, unless it is `generated`."""
+
+    def __init__(self, world: World, profile: Profile, seeds: Sequence[int]) -> None:
+        self._world, self._profile = world, profile
+        self.worlds = [world_for(world, profile, seed) for seed in seeds]
+        self.floors = [floor_of(each, profile.radius) for each in self.worlds]
+        self.starts: Floats = np.stack(
+            [floor.start_pose(seed) for floor, seed in zip(self.floors, seeds, strict=True)]
+        )
+        self.set_obstacles(self.worlds)
+
+    def renew(self, row: int, seed: int) -> Floats:
+        """Begins an episode: the row gets the world of `seed`. Gives its start."""
+        self.worlds[row] = world = world_for(self._world, self._profile, seed)
+        self.floors[row] = floor_of(world, self._profile.radius)
+        self.starts[row] = start = self.floors[row].start_pose(seed)
+        self._near.replace(row, world.outlines)
+        return start
+
+    def set_obstacles(self, worlds: Sequence[World]) -> None:
+        """Rearranges the obstacles during a run; the floors stay as they were."""
+        profile = self._profile
+        sight = profile.radius + profile.sensor_reach + LARGEST_NOISE * profile.range_noise
+        self._near = Surroundings([world.outlines for world in worlds], sight)
+
+    def visible(self, points: Floats) -> Outlines:
+        """What the sensors of robots at `points` (rows, 2) can see."""
+        return self._near.of(points)
+
+    def solid(self, points: Floats) -> Outlines:
+        """What the bodies of robots at `points` (rows, 2) can hit."""
+        return self._near.of(points)
