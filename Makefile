@@ -27,8 +27,8 @@ lint: $(VENV)/.has-all
 	$(CLEAN) $(VENV)/bin/mypy
 
 %/bin/pip:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit( \
-		"cbrl_ros needs Python 3.11 or newer: name one, as in make demo PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 10) or sys.exit( \
+		"cbrl_ros needs Python 3.10 or newer: name one, as in make demo PYTHON=python3.12")'
 	$(PYTHON) -m venv $*
 
 $(VENV)/.has-ros: setup.py constraints.txt | $(VENV)/bin/pip

@@ -35,6 +35,7 @@
   <exec_depend>python3-ruamel.yaml</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-transforms3d</exec_depend>
+  <exec_depend>python3-typing-extensions</exec_depend>
   <exec_depend>python3-zstandard</exec_depend>
   <!-- Pip supplies the rest, which Ubuntu 24.04 lacks or has too old: see docs/install.md. -->
 

@@ -31,7 +31,7 @@ setup(
     version="0.3.0",
     description="A small robot teaches itself to drive, with a reservoir critic and chaos",
     license="Apache-2.0",
-    python_requires=">=3.11",
+    python_requires=">=3.10",
     packages=find_packages(include=["cbrl_ros", "cbrl_ros.*"]),
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/cbrl_ros"]),
@@ -56,6 +56,7 @@ setup(
         "scipy>=1.11",
         "threadpoolctl>=3.1",
         "transforms3d>=0.4.1",
+        "typing_extensions>=4.6",
         "zstandard>=0.22",
     ],
     extras_require={

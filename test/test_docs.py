@@ -176,7 +176,12 @@ def test_rosdep_and_the_pip_line_supply_every_requirement_and_the_workflow_uses_
     [line] = re.findall(r'^pip install "numpy.*', (ROOT / "docs/install.md").read_text(), re.M)
     assert line in (ROOT / ".github/workflows/ci.yml").read_text()
     setup = (ROOT / "setup.py").read_text().partition("install_requires")[2].partition("]")[0]
-    rosdep = (ROOT / "package.xml").read_text().replace("python3-pil<", "python3-pillow<")
+    rosdep = (
+        (ROOT / "package.xml")
+        .read_text()
+        .replace("python3-pil<", "python3-pillow<")
+        .replace("g-ext", "g_ext")
+    )
     for requirement, name in re.findall(r'"(([\w.]+).*)"', setup):
         assert f'"{requirement}"' in line or f">python3-{name}<" in rosdep, requirement
 

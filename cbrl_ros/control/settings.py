@@ -1,7 +1,9 @@
 """The learner's settings. None has a unit of length or speed: the robot's profile gives those."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Any, Literal
+
+from typing_extensions import Self
 
 from cbrl_ros.control.wander import STYLE_NAMES, StyleName
 from cbrl_ros.learning.exploration import Source

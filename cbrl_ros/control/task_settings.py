@@ -1,6 +1,8 @@
 """The TD3 learner's settings, with defaults for tasks that are harder than the paper's."""
 
-from typing import Any, Self
+from typing import Any
+
+from typing_extensions import Self
 
 from cbrl_ros.learning.td3.settings import Td3Settings
 from cbrl_ros.settings import Settings, setting

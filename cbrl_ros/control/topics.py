@@ -6,9 +6,10 @@ Each record opens with the stamp, in seconds, of the readings that began its con
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
+from typing_extensions import Self
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.robot.guard import Executed

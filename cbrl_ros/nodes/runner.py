@@ -55,7 +55,7 @@ def _start(process: Process, system: System, ros_arguments: list[str]) -> subpro
         [*NO_ORPHAN, *process.arguments, *(ros_arguments if process.takes_ros_arguments else [])],
         env={**os.environ, **system.environment, **process.environment},
         stdin=subprocess.DEVNULL,
-        process_group=0,
+        start_new_session=True,
     )
 
 

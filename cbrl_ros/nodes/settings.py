@@ -3,9 +3,10 @@
 import math
 import re
 from contextlib import suppress
-from typing import Literal, Self
+from typing import Literal
 
 from pydantic import model_validator
+from typing_extensions import Self
 
 from cbrl_ros.control.schedule import MAX_MINUTES, Schedule
 from cbrl_ros.control.settings import LearnerSettings

@@ -1,10 +1,11 @@
 """A robot's one definition: its geometry, its sensors and its topics."""
 
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import ValidationInfo, field_validator, model_validator
+from typing_extensions import Self
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.errors import UserError

@@ -6,9 +6,10 @@ that led to it, and the agent learns only from two states that follow each other
 
 from collections.abc import Sequence
 from secrets import randbits
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
+from typing_extensions import Self
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.experiments.goal.settings import GoalSettings

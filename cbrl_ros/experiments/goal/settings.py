@@ -1,9 +1,10 @@
 """The settings of a run on the goal task, and the presets."""
 
 from collections.abc import Iterable
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 from pydantic import field_validator, model_validator
+from typing_extensions import Self
 
 from cbrl_ros.errors import UserError
 from cbrl_ros.learning.td3.settings import Td3Settings

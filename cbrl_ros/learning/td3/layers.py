@@ -1,10 +1,11 @@
 """The fixed layers that an actor reads beside the observation. They need no torch."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol, Self
+from typing import Protocol
 
 import numpy as np
 from scipy.sparse import block_diag, csr_array
+from typing_extensions import Self
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.learning.reservoir import recurrent_weights

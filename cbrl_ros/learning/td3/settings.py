@@ -1,8 +1,9 @@
 """The learner's settings. The defaults are those of the TD3-CBRL paper."""
 
-from typing import Literal, Self
+from typing import Literal
 
 from pydantic import model_validator
+from typing_extensions import Self
 
 from cbrl_ros.settings import Settings, setting
 

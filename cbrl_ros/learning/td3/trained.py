@@ -1,10 +1,10 @@
 """One agent's trained actor, which needs only numpy."""
 
 from collections.abc import Mapping, Sequence
-from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from typing_extensions import Self
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.errors import UserError

@@ -8,10 +8,11 @@ from functools import partial
 from pathlib import Path
 from queue import Empty, Queue
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from transforms3d.euler import quat2euler
+from typing_extensions import Self
 
 from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.errors import UserError
