@@ -28,10 +28,10 @@ def rehearse(
     """Gives the figures of the robot's true path."""
     with own_context() as (context, ending):
         options: dict[str, Any] = {"context": context, "namespace": checked_namespace(namespace)}
-        lookout = Node("rehearsal_lookout", **options)
+        probe = Node("rehearsal_probe", **options)
         ending.wait(DISCOVERY_S)
-        _refuse_other_robots(lookout, profile, own=0)
-        lookout.destroy_node()
+        _refuse_other_robots(probe, profile, own=0)
+        probe.destroy_node()
         robot = RehearsalRobot(profile, world, settings, seed, **options)
         robot.repeat(1.0, lambda: _refuse_other_robots(robot, profile, own=1))
         announce()

@@ -20,11 +20,11 @@ NARROWEST_GAP, WIDEST_GAP = math.radians(5), math.radians(50)
 MEMORY_BODY_LENGTHS = 3.0
 MAX_MEMORY_STEPS = 100
 ON_RAY = 0.08  # radians
-AUDIT_FADING = 0.98
-MOST_REFUTED, REFUTED_BY_CHANCE = 0.2, 16.0  # a share of the notes checked, and a count
+REFUTED_DECAY = 0.98
+MOST_REFUTED, REFUTED_BY_CHANCE = 0.2, 16.0  # a share of the echoes checked, and a count
 
 
-class Lookout:
+class CollisionCheck:
     def __init__(self, profile: Profile, margin: float, reaction_time: float, count: int) -> None:
         """`margin` is the gap, in metres, to leave beyond the sensors' blind distance."""
         self._profile, self._margin = profile, margin
@@ -64,14 +64,15 @@ class Lookout:
         profile = self._profile
         left, right = wheels[:, :1], wheels[:, 1:]
         speed = (left + right) / 2
-        pace = np.abs(speed)
-        duration = self._horizon + pace / (2 * profile.max_wheel_acceleration)
+        abs_speed = np.abs(speed)
+        duration = self._horizon + abs_speed / (2 * profile.max_wheel_acceleration)
         toward = np.sign(speed) * self._facing
         # The margin doubles as room for a reading that is one sensor period old, or lost.
         gap = np.maximum(
-            self._margin * np.minimum(SIDE_SHARE + toward, 1), pace * profile.sensor_period * toward
+            self._margin * np.minimum(SIDE_SHARE + toward, 1),
+            abs_speed * profile.sensor_period * toward,
         )
-        too_near = (toward > -0.1) & (ranges < self._blind + gap + pace * duration * toward)
+        too_near = (toward > -0.1) & (ranges < self._blind + gap + abs_speed * duration * toward)
         blocked: Flags = too_near.any(axis=1)
         # A weak wheel bends the path, but is not relied on to shorten it.
         turn = np.diff(wheels * self.traction) * duration / profile.wheel_separation
@@ -83,10 +84,10 @@ class Lookout:
             room = profile.radius + SIDE_SHARE * self._margin
             trusted = self._excess_refuted < REFUTED_BY_CHANCE
             blocked |= trusted & _nears(self._seen.reshape(len(move), -1), room, move)
-        return blocked & (pace[:, 0] > 1e-9)
+        return blocked & (abs_speed[:, 0] > 1e-9)
 
     def remember(self, ranges: Floats, wheels: Floats) -> None:
-        """Notes what the sensors beside a gap see, then moves all notes by one period."""
+        """Stores the echoes of the sensors beside a gap, then moves all echoes by one period."""
         if not self._flanking.size:
             return
         profile, flanks = self._profile, ranges[:, self._flanking]
@@ -97,21 +98,21 @@ class Lookout:
         half_turn = np.exp(-0.5j * (right - left) / profile.wheel_separation)
         self._seen = (self._seen * half_turn - (left + right) / 2) * half_turn
 
-    def audit(self, ranges: Floats, robots: Flags) -> None:
-        """Checks the notes against sensors that now point at them, as in a turn on the spot.
+    def verify_memory(self, ranges: Floats, robots: Flags) -> None:
+        """Checks stored echoes against sensors that now point at them, as in a turn on the spot.
 
-        Sensors that are wired to the wrong bearings plant notes in open space, which would hold
-        the robot for ever. While the sensors keep seeing through the notes, they are ignored.
+        Sensors that are wired to the wrong bearings put echoes in open space, which would hold
+        the robot for ever. While the sensors keep seeing through the echoes, they are ignored.
         """
         profile = self._profile
-        notes = self._seen.reshape(len(robots), self._seen[0].size, 1)[robots] * np.exp(
+        stored = self._seen.reshape(len(robots), self._seen[0].size, 1)[robots] * np.exp(
             -1j * profile.bearings
         )
-        near = notes.real < profile.radius + profile.sensor_reach / 2
-        checked = near & (np.abs(notes.imag) < ON_RAY * notes.real)
-        seen_past = profile.radius + ranges[robots, None] > notes.real + profile.sensor_reach / 3
+        near = stored.real < profile.radius + profile.sensor_reach / 2
+        checked = near & (np.abs(stored.imag) < ON_RAY * stored.real)
+        seen_past = profile.radius + ranges[robots, None] > stored.real + profile.sensor_reach / 3
         excess = (checked * (seen_past - MOST_REFUTED)).sum(axis=(1, 2))
-        self._excess_refuted[robots] = AUDIT_FADING * self._excess_refuted[robots] + excess
+        self._excess_refuted[robots] = REFUTED_DECAY * self._excess_refuted[robots] + excess
 
     def _corner_in_way(self, ranges: Floats, move: Any) -> Flags:
         """By Thales, such a corner lies within the circle whose diameter joins the two echoes."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from cbrl_ros.arrays import Flags, Floats
+from cbrl_ros.robot.collision_check import CollisionCheck
 from cbrl_ros.robot.kinematics import EVEN, limit_wheels, traction
-from cbrl_ros.robot.lookout import Lookout
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.settings import Settings, setting
 
@@ -52,9 +52,9 @@ class Guard:
     def __init__(self, profile: Profile, settings: GuardSettings, count: int = 1) -> None:
         self._profile = profile
         margin = settings.stop_margin * (profile.penalty_distance - profile.blind_distance)
-        self._lookout = Lookout(profile, margin, settings.reaction_time, count)
+        self._collisions = CollisionCheck(profile, margin, settings.reaction_time, count)
         self._top_speed = settings.speed_limit * min(
-            profile.driving_speed, self._lookout.stoppable_speed()
+            profile.driving_speed, self._collisions.stoppable_speed()
         )
         facing = np.cos(profile.bearings)
         self._leftward = np.sin(profile.bearings) * (facing > -0.1)
@@ -80,19 +80,19 @@ class Guard:
 
         The wheels' `balance` tells it how a command will curve. It changes no command.
         """
-        self._lookout.traction = traction(balance)
+        self._collisions.traction = traction(balance)
         blind = np.logical_or(np.isnan(ranges).any(axis=1), ~np.isfinite(wanted).all(axis=1))
         wanted = limit_wheels(np.where(blind[:, None], 0.0, wanted), self._top_speed)
         if not recover:
             self._recovery_step[:], self._cramped[:] = 0, False
         if self._recovery_step.any():
-            self._lookout.audit(ranges, self._recovery_step > self._reverse_steps)
+            self._collisions.verify_memory(ranges, self._recovery_step > self._reverse_steps)
             wanted = self._recover(ranges, wanted)
         if self._cramped.any():
             wanted = self._creep(ranges, wanted)
         recovering = self._recovery_step > 0
         wheels = self._accelerate(wanted)
-        blocked = self._lookout.blocked(ranges, wheels)
+        blocked = self._collisions.blocked(ranges, wheels)
         stopped = blocked & ~recovering & ~blind
         self._recovery_step += recovering
         if recover and stopped.any():
@@ -106,7 +106,7 @@ class Guard:
         return self._wheels + limit_wheels(wanted - self._wheels, most)
 
     def _track(self, ranges: Floats) -> None:
-        self._lookout.remember(ranges, self._wheels)
+        self._collisions.remember(ranges, self._wheels)
         # The slower wheel counts, so that a turn, which swings the rear about, earns less.
         free = self._free_behind + self._wheels.min(axis=1) * self._profile.period
         self._free_behind = np.minimum(
@@ -142,4 +142,4 @@ class Guard:
     def _way_is_free(self, ranges: Floats, creeping: Flags) -> Flags:
         wary = (ranges < self._profile.sensor_reach) & ~creeping
         straight = np.where(creeping, CREEP_SPEED, np.ones(2)) * self._top_speed
-        return ~self._lookout.blocked(np.where(wary, ranges / ROOMY, ranges), straight)
+        return ~self._collisions.blocked(np.where(wary, ranges / ROOMY, ranges), straight)

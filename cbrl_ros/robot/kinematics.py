@@ -4,7 +4,7 @@ import numpy as np
 
 from cbrl_ros.arrays import Floats
 
-EVEN: Floats = np.zeros(1)  # the balance of sound wheels
+EVEN: Floats = np.zeros(1)  # the balance of equal wheels
 MOST_LOSS = 0.5
 
 

@@ -1,191 +1,21 @@
 """A robot's one definition: its geometry, its sensors and its topics."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-import numpy as np
 from pydantic import ValidationInfo, field_validator, model_validator
 from typing_extensions import Self
 
-from cbrl_ros.arrays import Floats
 from cbrl_ros.errors import UserError
 from cbrl_ros.files import find_file, read_yaml, shipped_names
+from cbrl_ros.robot.profile_fields import ProfileFields
 from cbrl_ros.robot.profile_rules import conflicts, tidy
-from cbrl_ros.settings import Settings, setting
 
 FOLDER = "config/robots"
-TURNING_AWAY_S = 0.6
-
-RangeType = Literal[
-    "Range",
-    "LaserScan",
-    "Float32MultiArray",
-    "Float64MultiArray",
-    "Int16MultiArray",
-    "Int32MultiArray",
-    "UInt16MultiArray",
-    "IrIntensityVector",
-]
-# Words, because JSON, in which profiles are stored, has no such numbers.
-Reading = Literal["inf", "nan"] | float
 
 
-class Profile(Settings):
-    """Everywhere past the drivers, a range is the distance in metres from the body's rim along
-    a sensor's bearing: `sensor_reach` where nothing is seen, and NaN where it is invalid.
-    """
-
-    name: str = setting(..., "Name shown in reports and stored in policy files.")
-    body_diameter: float = setting(..., "Width of the round body.", unit="m", low=0.02, high=2)
-    wheel_radius: float = setting(..., "Radius of a wheel.", unit="m", low=0.003, high=0.5)
-    wheel_separation: float = setting(..., "Distance between wheels.", unit="m", low=0.01, high=2)
-    max_wheel_speed: float = setting(..., "Top speed of a wheel.", unit="m/s", low=0.01, high=2)
-    max_wheel_acceleration: float = setting(
-        ..., "How fast a wheel can gain or lose speed.", unit="m/s²", low=0.05, high=50
-    )
-    control_rate: float = setting(10.0, "Commands a second.", unit="Hz", low=2, high=100)
-    sensor_bearings: tuple[float, ...] = setting(
-        ..., "Direction of each sensor, with 0 ahead and left positive.", unit="degrees"
-    )
-    sensor_width: float = setting(
-        0.0, "Angle that one sensor covers; 0 is a single ray.", unit="degrees", low=0, high=120
-    )
-    sensor_reach: float = setting(
-        ..., "How far past the rim it sees.", unit="m", low=0.005, high=20
-    )
-    penalty_distance: float = setting(
-        ..., "A range shorter than this is penalised.", unit="m", low=0.002, high=10
-    )
-    range_noise: float = setting(
-        0.003, "Deviation of a simulated range.", unit="m", low=0, high=0.5
-    )
-    wheel_noise: float = setting(
-        0.02, "Deviation of a simulated wheel's speed, as a share of it.", low=0, high=0.5
-    )
-    range_topics: tuple[str, ...] = setting(..., "Topics that carry the ranges.")
-    range_type: RangeType = setting("Range", "Message type of the range topics.")
-    range_reliability: Literal["reliable", "best_effort"] = setting(
-        "best_effort", "How a test robot publishes its ranges; both are read."
-    )
-    sensor_rate: float = setting(
-        0.0, "Readings a second; 0 is the control rate.", unit="Hz", low=0, high=1000
-    )
-    sensor_insets: tuple[float, ...] = setting(
-        (0.0,), "How far inside the rim the sensors sit: one number, or one each.", unit="m"
-    )
-    sensor_min_range: float = setting(
-        0.0, "Shortest distance that a sensor measures, from itself.", unit="m", low=0, high=5
-    )
-    sensor_max_range: float = setting(
-        0.0,
-        "Longest distance that a sensor measures, from itself; 0 is as far as sensor_reach.",
-        unit="m",
-        low=0,
-        high=200,
-    )
-    nothing_seen: tuple[Reading, ...] = setting(
-        ("inf",), "Readings that mean nothing is in range, besides any past the maximum."
-    )
-    too_near: Literal["-inf", "minimum", "measured", "nothing_seen"] = setting(
-        "-inf", "What the driver reports for an obstacle inside the minimum range."
-    )
-    invalid_readings: tuple[float, ...] = setting(
-        (), "Readings that mean a fault, besides NaN and negative ones."
-    )
-    scan_position: tuple[float, float] = setting(
-        (0.0, 0.0), "Scanner's place, ahead of and left of the middle of the axle.", unit="m"
-    )
-    scan_yaw: float = setting(
-        0.0, "Bearing of the scanner's own zero angle.", unit="degrees", low=-360, high=360
-    )
-    scan_upside_down: bool = setting(False, "Whether the scanner hangs upside down.")
-    scan_ignore_within: float = setting(
-        0.0, "A beam shorter than this has hit the robot itself.", unit="m", low=0, high=2
-    )
-    calibration: tuple[tuple[float, float], ...] = setting(
-        (), "Rows of [distance in metres, raw value], for raw intensities."
-    )
-    sensor_indices: tuple[int, ...] = setting(
-        (), "Place of each sensor in an array of raw values; by default 0, 1, 2 and so on."
-    )
-    sensor_frames: tuple[str, ...] = setting(
-        (), "The frame_id of each sensor in an IrIntensityVector."
-    )
-    odometry_topic: str = setting("odom", "Topic of the wheel odometry.")
-    odometry_rate: float = setting(
-        0.0, "Odometry messages a second; 0 is the sensor rate.", unit="Hz", low=0, high=1000
-    )
-    command_topic: str = setting("cmd_vel", "Topic that the robot takes commands on.")
-    command_type: Literal["auto", "twist", "twist_stamped", "wheel_speeds"] = setting(
-        "auto", "Type of the commands; auto finds which Twist the robot listens for."
-    )
-    command_timeout: float = setting(
-        0.0,
-        "After how long without a command the driver stops the wheels; 0 is never.",
-        unit="s",
-        low=0,
-        high=60,
-    )
-
-    @property
-    def radius(self) -> float:
-        return self.body_diameter / 2
-
-    @property
-    def period(self) -> float:
-        return 1 / self.control_rate
-
-    @property
-    def bearings(self) -> Floats:
-        """In radians."""
-        return np.radians(self.sensor_bearings)
-
-    @property
-    def sensor_count(self) -> int:
-        return len(self.sensor_bearings)
-
-    @property
-    def sensor_period(self) -> float:
-        return 1 / (self.sensor_rate or self.control_rate)
-
-    @property
-    def odometry_period(self) -> float:
-        return 1 / self.odometry_rate if self.odometry_rate else self.sensor_period
-
-    @property
-    def insets(self) -> Floats:
-        """For each sensor, what it reads when an obstacle touches the rim."""
-        if self.range_type != "LaserScan":
-            return np.broadcast_to(self.sensor_insets, self.sensor_count)
-        x, y = self.scan_position
-        rim = self.radius * np.exp(1j * self.bearings)
-        return np.abs(rim - complex(x, y))
-
-    @property
-    def max_range(self) -> float:
-        return self.sensor_max_range or self.sensor_reach + float(self.insets.max())
-
-    @property
-    def blind_distance(self) -> float:
-        """How far past the rim an obstacle is too near to be measured, and may not be seen."""
-        shortest = 0.0 if self.too_near == "measured" else self.sensor_min_range
-        nearest = max(shortest, self.scan_ignore_within)
-        if self.calibration:
-            nearest = min(self.calibration)[0]
-        return max(0.0, nearest - float(self.insets.min()))
-
-    @property
-    def driving_speed(self) -> float:
-        """The top wheel speed, or less where the sensors see too little ahead to turn in time."""
-        warning_time = TURNING_AWAY_S + self.period + self.sensor_period
-        return min(self.max_wheel_speed, (self.sensor_reach - self.blind_distance) / warning_time)
-
-    @property
-    def reads_intensities(self) -> bool:
-        return self.range_type not in ("Range", "LaserScan")
-
-    def steps_in(self, minutes: float) -> int:
-        return round(minutes * 60 * self.control_rate)
+class Profile(ProfileFields):
+    """The fields, tidied and checked against each other."""
 
     @field_validator("*", mode="before")
     @classmethod
@@ -194,7 +24,7 @@ class Profile(Settings):
         return tidy(name, cls.model_fields[name].annotation, value)
 
     @model_validator(mode="after")
-    def _hold_together(self) -> Self:
+    def _refuse_conflicts(self) -> Self:
         for conflict in conflicts(self):
             raise ValueError(conflict)
         return self

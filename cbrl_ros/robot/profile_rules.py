@@ -3,12 +3,11 @@
 import math
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, get_origin
+from typing import Any, get_origin
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from cbrl_ros.robot.profile import Profile
+from cbrl_ros.robot.profile_fields import ProfileFields
 
 MAX_SENSORS = 64
 MAX_LIST_LENGTH = 256
@@ -34,8 +33,8 @@ def tidy(name: str, annotation: Any, value: Any) -> Any:
     return [_tidy_item(name, None, item) for item in items]
 
 
-def conflicts(profile: "Profile") -> Iterator[str]:
-    """Each as cause and mend. Later ones assume that the earlier ones are mended."""
+def conflicts(profile: ProfileFields) -> Iterator[str]:
+    """Each as cause and fix. Later ones assume that the earlier ones are fixed."""
     yield from _sensor_conflicts(profile)
     yield from _topic_conflicts(profile)
     if profile.reads_intensities:
@@ -79,7 +78,7 @@ def _spelt(reading: Any) -> float | str:
     return number if math.isfinite(number) else str(number)
 
 
-def _sensor_conflicts(profile: "Profile") -> Iterator[str]:
+def _sensor_conflicts(profile: ProfileFields) -> Iterator[str]:
     bearings, count = np.array(profile.sensor_bearings), profile.sensor_count
     if not 1 <= count <= MAX_SENSORS:
         yield f"sensor_bearings lists {count} sensors; give 1 to {MAX_SENSORS}"
@@ -104,7 +103,7 @@ def _sensor_conflicts(profile: "Profile") -> Iterator[str]:
         yield f"control_rate is above sensor_rate; set it to {profile.sensor_rate:g} or less"
 
 
-def _topic_conflicts(profile: "Profile") -> Iterator[str]:
+def _topic_conflicts(profile: ProfileFields) -> Iterator[str]:
     kind, topics = profile.range_type, profile.range_topics
     if kind == "Range" and len(topics) != profile.sensor_count:
         yield (
@@ -113,7 +112,7 @@ def _topic_conflicts(profile: "Profile") -> Iterator[str]:
         )
     if kind != "Range" and len(topics) != 1:
         yield f"a {kind} holds all the sensors; give one topic in range_topics"
-    names = [*topics, profile.odometry_topic, profile.command_topic]
+    names = [*topics, profile.odometry_topic, profile.command_topic, *profile.hazard_topics]
     for name in names:
         if names.count(name) > 1:
             yield f"topic '{name}' is given twice; each has one job"
@@ -131,7 +130,7 @@ def _topic_conflicts(profile: "Profile") -> Iterator[str]:
         yield "sectors of a LaserScan need a sensor_width; give the angle between their bearings"
 
 
-def _intensity_conflicts(profile: "Profile") -> Iterator[str]:
+def _intensity_conflicts(profile: ProfileFields) -> Iterator[str]:
     if len(profile.calibration) < 2:
         yield "raw intensities need a calibration of two or more [distance, raw value] rows"
     distances, raw = np.array(sorted(profile.calibration)).T
@@ -139,7 +138,7 @@ def _intensity_conflicts(profile: "Profile") -> Iterator[str]:
         yield "each row of calibration is [distance of 0 to 20 metres, raw value of 0 or more]"
     steps = np.diff(raw)
     if not (np.diff(distances).all() and ((steps > 0).all() or (steps < 0).all())):
-        yield "in calibration, raw values must only fall or only rise with distance; mend the rows"
+        yield "in calibration, raw values must only fall or only rise with distance; fix the rows"
     if distances[-1] < profile.sensor_reach + profile.insets.min() - 1e-9:
         yield f"calibration ends at {distances[-1]:g} m; add rows, or lower sensor_reach"
     name = "sensor_frames" if profile.range_type == "IrIntensityVector" else "sensor_indices"
@@ -152,7 +151,7 @@ def _intensity_conflicts(profile: "Profile") -> Iterator[str]:
         yield f"sensor_indices must lie between 0 and {MAX_INDEX}"
 
 
-def _length_conflicts(profile: "Profile") -> Iterator[str]:
+def _length_conflicts(profile: ProfileFields) -> Iterator[str]:
     if profile.wheel_separation > profile.body_diameter:
         yield "wheel_separation exceeds body_diameter; the body is a circle round the whole robot"
     if not all(0 <= inset <= profile.body_diameter for inset in profile.sensor_insets):

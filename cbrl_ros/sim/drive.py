@@ -6,8 +6,9 @@ import numpy as np
 
 from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.noise import normal_stream
-from cbrl_ros.robot.kinematics import advance_pose, limit_wheels
+from cbrl_ros.robot.kinematics import advance_pose
 from cbrl_ros.robot.profile import Profile
+from cbrl_ros.sim.motors import Motors
 from cbrl_ros.worlds.batch import WorldBatch
 from cbrl_ros.worlds.world import World
 
@@ -15,15 +16,18 @@ RAY_SPACING_DEGREES = 5.0
 
 
 class DriveSimulator:
-    def __init__(self, world: World, profile: Profile, seeds: Sequence[int]) -> None:
+    def __init__(
+        self, world: World, profile: Profile, seeds: Sequence[int], *, inertia: bool = False
+    ) -> None:
         self.profile = profile
+        self.motors = Motors(profile, len(seeds), inertia)
         self.worlds = WorldBatch(world, profile, seeds)
         self._world, self.floor = self.worlds.worlds[0], self.worlds.floors[0]
         self.pose: Floats = self.worlds.starts.copy()
-        # Odometry starts at zero and believes the commands, as a robot's own does.
+        # Odometry starts at zero and believes the wheels, as a robot's own does.
         self.odometry: Floats = np.zeros_like(self.pose)
         self.touching: Flags = np.zeros(len(seeds), dtype=bool)
-        self.traction: Floats = np.ones(2)  # share of its command that each wheel achieves
+        self.traction: Floats = np.ones(2)  # share of its turning that moves each wheel on
         self._range_noise = normal_stream(seeds, 1, profile.sensor_count)
         self._wheel_noise = normal_stream(seeds, 2, 2)
         half_width = profile.sensor_width / 2
@@ -58,8 +62,7 @@ class DriveSimulator:
         """Drives at wheel speeds (seeds, 2) for `duration`, one control period by default."""
         profile = self.profile
         duration = profile.period if duration is None else duration
-        # Rounding makes a command that went through a Twist the same as one that did not.
-        wheels = limit_wheels(wheels.astype(np.float32).astype(float), profile.max_wheel_speed)
+        wheels = self.motors.run(wheels, duration)
         slipping = wheels * self.traction * (1 + profile.wheel_noise * next(self._wheel_noise))
         self.odometry = advance_pose(self.odometry, wheels, profile.wheel_separation, duration)
         self.touching = np.zeros_like(self.touching)

@@ -6,7 +6,6 @@ from array import array
 import numpy as np
 
 from cbrl_ros.arrays import Floats
-from cbrl_ros.robot.kinematics import limit_wheels
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.robot.scan import beam_bearings
 from cbrl_ros.sim.drive import DriveSimulator
@@ -18,9 +17,8 @@ class DrivenRobot:
     """The wheels have inertia, and keep their last command unless the driver has a timeout."""
 
     def __init__(self, world: World, profile: Profile, seed: int) -> None:
-        self.simulator = DriveSimulator(world, profile, [seed])
+        self.simulator = DriveSimulator(world, profile, [seed], inertia=True)
         self.time = 0.0
-        self.wheels: Floats = np.zeros(2)
         self._profile = profile
         self._random = np.random.default_rng([seed, 3])
         self._target: Floats = np.zeros(2)
@@ -28,11 +26,16 @@ class DrivenRobot:
         self._touched = False
         self._log = array("f")
 
+    @property
+    def wheels(self) -> Floats:
+        speeds: Floats = self.simulator.motors.speeds[0]
+        return speeds
+
     def command(self, wheels: Floats, age: float = 0.0) -> None:
         """As diff_drive_controller does, a driver with a timeout counts it from the stamp."""
         timeout = self._profile.command_timeout or math.inf
         if age < timeout and np.isfinite(wheels).all():
-            self._target = limit_wheels(wheels, self._profile.max_wheel_speed)
+            self._target = wheels
             self._expiry = self.time + timeout - age
 
     def advance_to(self, time: float) -> None:
@@ -65,12 +68,5 @@ class DrivenRobot:
     def _drive(self, duration: float) -> None:
         if duration < 1e-6 or not (self.wheels.any() or self._target.any()):
             return
-        change = self._target - self.wheels
-        ramp = np.abs(change).max() / self._profile.max_wheel_acceleration
-        if ramp <= duration:
-            mean, self.wheels = self._target - change * ramp / (2 * duration), self._target
-        else:
-            change *= duration / ramp
-            mean, self.wheels = self.wheels + change / 2, self.wheels + change
-        self.simulator.step(mean[None], duration)
+        self.simulator.step(self._target[None], duration)
         self._touched |= bool(self.simulator.touching[0])
