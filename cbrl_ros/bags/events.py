@@ -7,10 +7,8 @@ import numpy as np
 
 from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.bags.series import Series
+from cbrl_ros.robot.jumps import jumps_in
 
-SHORTEST_JUMP_M = 0.2
-JUMP_SPEEDUP = 5.0
-SLOW_MPS = 0.3
 SPELL_GAP_S = 0.5
 
 
@@ -35,17 +33,9 @@ class Route:
 
 
 def route_of(odometry: Series) -> Route:
-    """A jump is a long step that is much faster than those on both sides of it."""
     valid = np.isfinite(odometry.values[:, :2]).all(axis=1)
     time, points = odometry.time[valid], odometry.values[valid, :2]
-    if len(time) < 2:
-        return Route(time, points, np.zeros(0, bool))
-    steps, intervals = np.hypot(*np.diff(points, axis=0).T), np.diff(time)
-    speeds = steps / np.maximum(intervals, max(float(np.median(intervals)), 1e-3))
-    around = np.pad(speeds, 2, mode="median")
-    beside = np.median([around[:-4], around[1:-3], around[3:-1], around[4:]], axis=0)
-    jumps = (steps > SHORTEST_JUMP_M) & (speeds > JUMP_SPEEDUP * np.maximum(beside, SLOW_MPS))
-    return Route(time, points, jumps)
+    return Route(time, points, jumps_in(np.diff(points, axis=0), np.diff(time)))
 
 
 def near_misses(ranges: Sequence[Series], threshold: float) -> list[NearMiss]:

@@ -8,6 +8,7 @@ import click
 
 from cbrl_ros.cli.options import out_option, robot_option, seeds_option, settings_options
 from cbrl_ros.cli.sweep_options import workers_option
+from cbrl_ros.control.reach_policy import BASELINES
 from cbrl_ros.control.task_settings import ReachSettings
 from cbrl_ros.experiments.tasks.settings import ReachTest, ReachTraining
 from cbrl_ros.nodes.reach_systems import (
@@ -61,16 +62,17 @@ def train(training: Settings, agent: Settings, guard: Settings, **arguments: Any
 def evaluate(test: Settings, guard: Settings, out: Path | None, **arguments: Any) -> None:
     """Score POLICY on random goals in WORLD, without ROS.
 
-    POLICY is a file, or 'straight', which heads for the goal whatever lies between.
+    POLICY is a file, or a hand-written baseline: 'seeker' steers round obstacles, and 'straight'
+    heads for the goal whatever lies between.
     """
-    from cbrl_ros.experiments.tasks.reach_testing import FLOOR_NAME, evaluate_reach
-    from cbrl_ros.report.reach_page import describe_score
+    from cbrl_ros.experiments.tasks.reach_testing import evaluate_reach
+    from cbrl_ros.report.reach_page import describe_baselines, describe_score
 
     summary = evaluate_reach(**arguments, out=out or "", **_given(test, guard))
     _tell_unused(summary)
-    if arguments["policy"] != "straight":
+    if arguments["policy"] not in BASELINES:
         click.echo(f"Policy: {describe_score(summary['runs'][0])}")
-    click.echo(f"{FLOOR_NAME}: {describe_score(summary['straight'])}")
+    click.echo("\n".join(describe_baselines(summary)))
     click.echo(f"Report: {Path(summary['folder'], REPORT)}")
 
 

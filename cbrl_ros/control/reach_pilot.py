@@ -8,7 +8,7 @@ import numpy as np
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.robot.profile import Profile
-from cbrl_ros.robot.reaching import Ending, Reaching, distance_to
+from cbrl_ros.robot.reaching import AttemptRules, Ending, is_terminal
 
 if TYPE_CHECKING:
     from cbrl_ros.control.task_agents import TaskAgents
@@ -34,7 +34,7 @@ class ReachStep(NamedTuple):
     goal_x: float  # NaN if there was no goal
     goal_y: float
     reward: float
-    ending: float  # an Ending
+    ending: float  # an Ending; a jump in the odometry is told even if there was no goal
     idle: float  # whether there is no goal now
 
 
@@ -60,11 +60,11 @@ class Pilot:
         agents: "TaskAgents | None" = None,
         persists: bool = True,
     ) -> None:
-        self._rules, self._period = Reaching(profile), profile.period
+        self._rules, self._period = AttemptRules(profile), profile.period
         self._controller, self._agents, self._persists = controller, agents, persists
         self.goal = NO_GOAL
         self.learned_steps = 0
-        self._steps_left = self._distance = self._held_s = 0.0
+        self._held_s = 0.0
         self._acted = self._agents_have_seen = False
 
     @property
@@ -73,48 +73,38 @@ class Pilot:
 
     def aim(self, goal: Floats, pose: Floats) -> None:
         self.goal, self._held_s = goal, 0.0
-        self._steps_left = float(self._rules.steps_allowed(distance_to(goal, pose))[0])
+        self._rules.aim(goal, pose)
 
     def close_step(
-        self, now: Sensed, *, driven: bool, stopped: bool, learn: bool, give_up: bool
+        self, now: Sensed, *, driven: bool, stopped: bool, learn: bool, give_up: bool, jumped: bool
     ) -> tuple[float, Ending]:
         """The reward and the ending. `learn` only if the last wheels held for one whole period."""
         acted, self._acted, self._agents_have_seen = self._acted, False, False
-        if self.idle:
-            return 0.0, Ending.NONE
-        self._steps_left -= 1
+        if jumped or self.idle:
+            self.goal = NO_GOAL
+            return 0.0, Ending.ODOMETRY_JUMP if jumped else Ending.NONE
         # A goal must not wait for the robot to be armed or handed back, and then surprise people.
         self._held_s = 0.0 if driven else self._held_s + self._period
-        distance = float(distance_to(self.goal, now.pose)[0])
-        arrived = distance < self._rules.tolerance and not stopped
-        endings = {
-            Ending.GUARD_STOP: stopped,
-            Ending.REACHED: arrived,
-            Ending.TIMEOUT: self._steps_left <= 0,
-            Ending.GIVEN_UP: give_up or self._held_s > LONGEST_HOLD_S,
-        }
-        ending = next((ending for ending, holds in endings.items() if holds), Ending.NONE)
-        reward = 0.0
-        if acted and np.isfinite(now.ranges).all():
-            gained, flags = np.array([self._distance - distance]), np.array([[arrived], [stopped]])
-            rewards = self._rules.reward(gained, now.ranges, *flags)
-            reward = float(rewards[0])
-            if learn and self._agents:
-                seen, terminated = self._observe(now), flags[0] | flags[1]
-                self._agents.learn(rewards, seen, terminated, ~terminated & bool(ending), seen)
-                self._agents_have_seen = not ending
-                self.learned_steps += 1
-        endings[Ending.GUARD_STOP] &= not self._persists
-        if any(endings.values()):
+        give_up |= self._held_s > LONGEST_HOLD_S
+        rewards, endings = self._rules.judge(now.ranges, now.pose, np.array([stopped]))
+        ending = Ending(endings[0] or give_up * Ending.GIVEN_UP)
+        valid = acted and np.isfinite(now.ranges).all()
+        if valid and learn and self._agents:
+            seen, terminated = self._observe(now), is_terminal(endings)
+            self._agents.learn(rewards, seen, terminated, ~terminated & bool(ending), seen)
+            self._agents_have_seen = not ending
+            self.learned_steps += 1
+        tries_on = stopped and self._persists and not (give_up or self._rules.out_of_time[0])
+        if ending and not tries_on:
             self.goal = NO_GOAL
-        return reward, ending
+        return float(rewards[0]) if valid else 0.0, ending
 
     def wheels(self, now: Sensed) -> Floats:
         """Left and right, in m/s."""
         # One NaN would stay in the reservoir for good.
         if self.idle or not np.isfinite(now.ranges).all():
             return np.zeros(2)
-        self._acted, self._distance = True, float(distance_to(self.goal, now.pose)[0])
+        self._acted = True
         if self._agents is None:
             action = self._controller(self._observe(now)[0])[None]
         else:

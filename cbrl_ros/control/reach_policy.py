@@ -6,13 +6,18 @@ from typing import Any
 import numpy as np
 
 from cbrl_ros.arrays import Floats
+from cbrl_ros.control.goal_seeker import GoalSeeker
 from cbrl_ros.control.task_policy import TaskPolicy, load_task_policy
 from cbrl_ros.errors import UserError
 from cbrl_ros.learning.td3.scaling import Scaling
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.robot.reaching import ACTION_SIZE, head_straight
 
-STRAIGHT = "straight"
+BASELINES: dict[str, Callable[[Profile], Callable[[Floats], Floats]]] = {
+    "seeker": GoalSeeker,
+    "straight": lambda _: head_straight,
+}
+POLICY_CHOICES = "a file from cbrl reach train, or the hand-written 'seeker' or 'straight'"
 # Of each nearness; then of the goal's nearness, cosine and sine, and the two present actions.
 RANGE_SPREAD, OTHER_SPREADS = 1 / 3, (0.5, 1, 1, 2, 2)
 
@@ -48,5 +53,5 @@ def load_reach_policy(path: str, profile: Profile) -> TaskPolicy:
 
 
 def reach_controller(policy: str, profile: Profile) -> Callable[[Floats], Floats]:
-    """From one observation to one action. `policy` is a file, or 'straight'."""
-    return head_straight if policy == STRAIGHT else load_reach_policy(policy, profile)
+    """From one observation to one action. `policy` is a file, or one of `BASELINES`."""
+    return BASELINES[policy](profile) if policy in BASELINES else load_reach_policy(policy, profile)

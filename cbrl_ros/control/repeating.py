@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from cbrl_ros.control.controllers import is_file
-from cbrl_ros.control.reach_policy import STRAIGHT
+from cbrl_ros.control.reach_policy import BASELINES
 from cbrl_ros.files import shipped_names, write_yaml
 from cbrl_ros.results import PROFILE
 from cbrl_ros.robot.profile import FOLDER, Profile, load_profile
@@ -15,6 +15,6 @@ def robot_and_policy(folder: Path, profile: Profile, policy: str | Path = "") ->
     if robot not in shipped_names(FOLDER, ".yaml") or profile != load_profile(robot):
         write_yaml(folder / PROFILE, profile.model_dump(mode="json", exclude_unset=True))
         robot = str((folder / PROFILE).absolute())
-    if is_file(policy) and policy != STRAIGHT:
+    if is_file(policy) and policy not in BASELINES:
         policy = str(Path(policy).expanduser().absolute())
     return {"robot": robot} | ({"policy": policy} if policy else {})

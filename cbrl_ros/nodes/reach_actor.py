@@ -19,7 +19,7 @@ from cbrl_ros.control.reach_pilot import (
     ReachStep,
     Sensed,
 )
-from cbrl_ros.control.reach_policy import load_reach_policy, reach_controller
+from cbrl_ros.control.reach_policy import POLICY_CHOICES, load_reach_policy, reach_controller
 from cbrl_ros.control.schedule import Schedule
 from cbrl_ros.control.topics import Mode, Wanted
 from cbrl_ros.errors import UserError
@@ -27,6 +27,7 @@ from cbrl_ros.nodes.base import HISTORY_QOS, LOOP_QOS
 from cbrl_ros.nodes.policy_keeper import PolicyKeeper
 from cbrl_ros.nodes.settings import Goals, RobotChoice, Saving, Wiring
 from cbrl_ros.nodes.stepping import LONGEST_STEP, SteppingNode
+from cbrl_ros.robot.jumps import jumped
 from cbrl_ros.robot.reaching import Ending, carried
 
 LARGEST_BUFFER = 20_000  # a save copies it, between two control steps
@@ -39,7 +40,7 @@ class ReachActorNode(SteppingNode):
         super().__init__("actor", Schedule, Goals, Saving, **options)
         schedule, policy = self.settings(Schedule), self.settings(RobotChoice).policy
         if not policy:
-            raise UserError("Give policy a file from cbrl reach train, or 'straight'.")
+            raise UserError(f"Give policy {POLICY_CHOICES}.")
         self._learning_steps = self.profile.steps_in(schedule.learn_minutes)
         self._last_step = self._learning_steps + self.profile.steps_in(schedule.drive_minutes)
         self._awaits_goals = self.lockstep and self.settings(Goals).goals == "random"
@@ -52,6 +53,8 @@ class ReachActorNode(SteppingNode):
         self._new_goal: Floats | None = None
         self._unanswered: Sensed | None = None
         self._elapsed = self._saved_steps = 0
+        self._odometry: tuple[float, Floats] | None = None
+        self._jumped = False
 
         self._publish_wanted = self.record_publisher(topics.WANTED, LOOP_QOS)
         self._publish_step = self.record_publisher(REACH_STEP, HISTORY_QOS)
@@ -65,15 +68,28 @@ class ReachActorNode(SteppingNode):
         self._closing.close()
 
     def on_reading(self) -> None:
+        self._watch_odometry()
         if self._elapsed >= self._last_step:
             return
         if (stamp := self._next_stamp()) is not None and self._frames:
             self._step(stamp)
 
+    def _watch_odometry(self) -> None:
+        stamp, pose, profile = self.readings.odometry.stamp, self.readings.pose, self.profile
+        if not (math.isfinite(stamp) and self.readings.odometry.valid):
+            return
+        if self._odometry and pose is not self._odometry[1]:
+            # The guard stops a silent robot, so a long silence does not explain a long move.
+            seconds = max(min(stamp - self._odometry[0], LONGEST_GAP_S), profile.odometry_period)
+            move = pose - self._odometry[1]
+            if jumped(move, seconds, profile.max_wheel_speed, profile.wheel_separation):
+                self._jumped = True
+        self._odometry = stamp, pose
+
     def _step(self, stamp: float) -> None:
         gap = stamp - (self._stamp or stamp)
         answers = self._begin(stamp)
-        # After a jump or a long silence, the odometry may have begun anew.
+        # After a jump of the clock or a long silence, the odometry may have begun anew.
         broken = not 0 <= gap <= LONGEST_GAP_S + self.profile.period
         driven = answers[0].mode == Mode.LEARNER
         whole = driven and len(answers) == 1 and 0 < gap <= LONGEST_STEP * self.profile.period
@@ -86,11 +102,12 @@ class ReachActorNode(SteppingNode):
             stopped=any(answer.stopped and answer.mode == Mode.LEARNER for answer in answers),
             learn=learning and whole,
             give_up=broken or self._new_goal is not None,
+            jumped=self._jumped,
         )
         self._elapsed += driven
-        if broken:
-            self._new_goal = None
-        if ending and not self._awaits_goals:
+        if broken or self._jumped:
+            self._new_goal, self._jumped = None, False
+        if ending and not (self._awaits_goals or math.isnan(goal[0])):
             self._tell(ending, goal)
         idle = self._pilot.idle and self._new_goal is None
         record = ReachStep._make(
@@ -143,6 +160,7 @@ class ReachActorNode(SteppingNode):
             Ending.GUARD_STOP: "the guard stopped the robot",
             Ending.TIMEOUT: "not reached in time",
             Ending.GIVEN_UP: "dropped for a new one, or because the robot was held",
+            Ending.ODOMETRY_JUMP: "dropped, because the odometry jumped",
         }
         self.get_logger().info(f"Goal ({goal[0]:.2f}, {goal[1]:.2f}): {news[ending]}.")
 

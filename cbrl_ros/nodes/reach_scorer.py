@@ -3,7 +3,6 @@
 import math
 from collections import deque
 from contextlib import ExitStack
-from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +27,7 @@ from cbrl_ros.progress import progress_bar
 from cbrl_ros.results import REPORT, claim_folder, write_summary
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.robot.reaching import Ending, Reaching, carried
-from cbrl_ros.sim.attempts import Attempt, score_attempts
+from cbrl_ros.sim.attempts import Attempt, Route, score_attempts
 from cbrl_ros.sim.random_goals import RandomGoals
 from cbrl_ros.sim.sdf import load_world
 from cbrl_ros.worlds.floor import Floor
@@ -49,7 +48,8 @@ class ReachScorerNode(BaseNode):
         self._random = None
         if world and goals.goals == "random":
             self._random = RandomGoals(world, Floor(world, profile.radius), profile, choice.seed)
-        self._route = cycle(map(np.array, goals.route)) if goals.route else None
+        self._rules = Reaching(profile)
+        self._route = Route(goals.route, self._rules.tolerance)
         self._phases: dict[str, list[Attempt]] = {"learning": [], "driving": []}
         self._steps: deque[ReachStep] = deque(maxlen=HISTORY_QOS.depth)
         self._states: dict[float, SimState] = {}
@@ -57,7 +57,7 @@ class ReachScorerNode(BaseNode):
         self._path: list[Floats] = []
         self._true_goal = self._goal = NO_GOAL
         self._given = NO_GOAL, NO_GOAL  # the last goal from here: by odometry, and in truth
-        self._touched = False
+        self._touched = self._scored = False
         self._sent_at = -math.inf
 
         schedule = self.settings(Schedule)
@@ -123,32 +123,37 @@ class ReachScorerNode(BaseNode):
     def _follow(self, step: ReachStep, pose: Floats, odometry: Floats) -> None:
         place = pose[:2]
         goal, ending = np.array([step.goal_x, step.goal_y]), Ending(round(step.ending))
-        if not math.isnan(step.goal_x):
+        has_goal = not math.isnan(step.goal_x)
+        if has_goal:
             self._path.append(place)
+            given = np.array_equal(goal, self._given[0])
+            if given:
+                self._route.taken()
             if not np.array_equal(goal, self._goal):
-                given = np.array_equal(goal, self._given[0])
-                self._goal = goal
+                self._goal, self._scored = goal, False
                 self._true_goal = self._given[1] if given else carried(goal, odometry, pose)
-        if ending:
-            astray = math.dist(place, self._true_goal) >= Reaching(self._profile).true_tolerance
-            ending = Ending.MISSED if ending == Ending.REACHED and astray else ending
-            ending = Ending.CONTACT if self._touched else ending
-            attempt = Attempt(self._true_goal, np.array(self._path), ending)
+        if ending == Ending.ODOMETRY_JUMP and not self._world:
+            self._path[-1:] = self._path[-2:-1] or [place]
+            if self._route.drop():
+                self.get_logger().warning("The odometry jumped, so the route ends here.")
+        if ending and has_goal and not self._scored:
+            miss = math.dist(place, self._true_goal)
+            truth = Ending(int(self._rules.true_endings(ending, miss, self._touched)))
+            attempt = Attempt(self._true_goal, np.array(self._path), truth)
             self._phases["learning" if step.learning else "driving"].append(attempt)
-        if ending or math.isnan(step.goal_x):
+        if ending or not has_goal:
             self._path, self._touched = [place], False
+            # After a guard stop the robot tries on, but that goal has had its attempt.
+            self._scored = ending == Ending.GUARD_STOP and not step.idle
 
     def _supply(self, step: ReachStep, pose: Floats) -> None:
         if step.idle and self._random:
             self._give(self._random.draw(pose))
-        elif (
-            step.idle
-            and self._route
-            and step.driving
-            and abs(step.stamp - self._sent_at) > DELIVERY_S
-        ):
-            self._sent_at = step.stamp
-            self._give(next(self._route))
+        elif step.idle and step.driving and abs(step.stamp - self._sent_at) > DELIVERY_S:
+            point = self._route.next_point(pose[:2])
+            if point is not None:
+                self._sent_at = step.stamp
+                self._give(point)
 
     def _on_goal_pose(self, message: PoseStamped) -> None:
         if message.header.frame_id.strip("/") == WORLD_FRAME:

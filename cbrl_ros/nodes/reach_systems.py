@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cbrl_ros.bags.settings import Recording
 from cbrl_ros.control.reach_pilot import GOAL_POSE
-from cbrl_ros.control.reach_policy import STRAIGHT, reach_controller
+from cbrl_ros.control.reach_policy import BASELINES, POLICY_CHOICES, reach_controller
 from cbrl_ros.control.repeating import robot_and_policy
 from cbrl_ros.control.schedule import MAX_MINUTES, Schedule
 from cbrl_ros.control.task_settings import inherited
@@ -33,7 +33,7 @@ from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.settings import Settings, setting
 
 REPLACED = ("actor", "scorer", "recorder", "view")
-POLICY_HELP = "A policy file from cbrl reach train, or 'straight'. Required."
+POLICY_HELP = f"What drives: {POLICY_CHOICES}. Required."
 
 
 class SimulatedChoice(RobotChoice):
@@ -90,11 +90,11 @@ def _reaching(build: Callable[[list[Settings]], System], settings: Sequence[Sett
     choice, goals, schedule, *rest = settings
     assert isinstance(choice, RobotChoice) and isinstance(schedule, Schedule)
     if not choice.policy:
-        raise UserError("Say what drives: give policy a file from cbrl reach train, or 'straight'.")
+        raise UserError(f"Say what drives: give policy {POLICY_CHOICES}.")
     if choice.robot:
         reach_controller(choice.policy, load_profile(choice.robot))
-    if schedule.learn_minutes and choice.policy == STRAIGHT:
-        raise UserError("'straight' cannot learn; give a policy file, or no learning time.")
+    if schedule.learn_minutes and choice.policy in BASELINES:
+        raise UserError(f"'{choice.policy}' cannot learn; give a policy file, or no learning time.")
     if schedule.learn_minutes and find_spec("torch") is None:
         raise UserError("Learning needs torch: run pip install '.[td3]', or give no learning time.")
     system = build([choice.changed(policy=""), schedule, *rest])

@@ -27,7 +27,7 @@ class ScorerNode(BaseNode):
         schedule, wiring = self.settings(Schedule), self.settings(Wiring)
         self._profile = profile = load_profile(self.settings(RobotChoice).robot)
         self._folder = Path(wiring.out) if wiring.out else claim_folder(None, "run")
-        self._log = TraceLog(str(self._folder))
+        self._log = TraceLog(str(self._folder), profile)
         learning = profile.steps_in(schedule.learn_minutes)
         self._total = learning + profile.steps_in(schedule.drive_minutes)
         self._steps: deque[CriticStep] = deque(maxlen=HISTORY_QOS.depth)

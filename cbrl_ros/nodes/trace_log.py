@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cbrl_ros.control.topics import CriticStep, SimState
+from cbrl_ros.robot.jumps import jumped
+from cbrl_ros.robot.profile import Profile
 
 if TYPE_CHECKING:
     from cbrl_ros.sim.scoring import Trace
@@ -18,7 +20,8 @@ COLUMNS = 9
 class TraceLog:
     """One row for each control period that the learner drove, however uneven the steps were."""
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, profile: Profile) -> None:
+        self._profile = profile
         self._file = TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115 (lives as the log does)
         self._kept = 0
         self._last: tuple[CriticStep, SimState] | None = None
@@ -35,9 +38,11 @@ class TraceLog:
         self._stopped |= bool(step.given.stopped)
         periods = round(step.given.elapsed) - self.rows
         signals = before.signals
+        move = np.array([state.x - start.x, state.y - start.y])
+        if jumped(move, periods * self._profile.period, self._profile.max_wheel_speed):
+            move[:] = 0  # spread over several rows, it would look like driving
         for period in range(periods):
-            x = start.x + (state.x - start.x) * period / periods
-            y = start.y + (state.y - start.y) * period / periods
+            x, y = [start.x, start.y] + move * period / periods
             row = [x, y, start.yaw, self.touching, self._stopped]
             row += [signals.penalty, signals.reward, signals.value, signals.exploration]
             if self._kept == self.rows + period:

@@ -18,6 +18,7 @@ from cbrl_ros.sim.attempts import Attempt, score_attempts
 from cbrl_ros.worlds.world import World
 
 PATHS_SHOWN = 12
+BASELINE_NAMES = {"seeker": "Hand-written seeker", "straight": "Heading straight"}
 WORDS = {
     "reached": "reached",
     "missed": "missed by drift",
@@ -25,6 +26,7 @@ WORDS = {
     "contact": "contact",
     "timeout": "out of time",
     "given_up": "given up",
+    "odometry_jump": "odometry jumped",
 }
 
 
@@ -37,6 +39,10 @@ def describe_score(score: Mapping[str, Any]) -> str:
     return f"{reached}; {others}." if others else f"{reached}."
 
 
+def describe_baselines(summary: Mapping[str, Any]) -> list[str]:
+    return [f"{name}: {describe_score(summary[key])}" for key, name in BASELINE_NAMES.items()]
+
+
 def write_attempts(
     folder: Path,
     page: Page,
@@ -45,7 +51,7 @@ def write_attempts(
     profile: Profile,
 ) -> None:
     """Compares the named `groups` on `page`, and lists every attempt in goals.csv."""
-    groups = {name: attempts for name, attempts in groups.items() if attempts}
+    groups = {BASELINE_NAMES.get(name, name): own for name, own in groups.items() if own}
     rows = [
         (name, *a.path[0], *a.goal, a.ending.name.lower(), (len(a.path) - 1) * profile.period)
         for name, attempts in groups.items()
@@ -88,7 +94,7 @@ def write_attempts(
 def _paths_figure(
     groups: Mapping[str, Sequence[Attempt]], world: World | None, tolerance: float
 ) -> Figure:
-    figure = new_figure(height=4.6)
+    figure = new_figure(height=4.6 if len(groups) < 3 else 3.2)
     for index, (name, attempts) in enumerate(groups.items()):
         axes = figure.add_subplot(1, len(groups), index + 1, title=name)
         draw_world(axes, world)

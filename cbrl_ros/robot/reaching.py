@@ -7,6 +7,7 @@ sensor reaches, so that the same numbers serve robots of any size.
 from enum import IntEnum
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.robot.kinematics import limit_wheels
@@ -34,6 +35,7 @@ class Ending(IntEnum):
     CONTACT = 4
     TIMEOUT = 5
     GIVEN_UP = 6  # for a new goal, or because the robot was held
+    ODOMETRY_JUMP = 7
 
 
 class Reaching:
@@ -79,6 +81,44 @@ class Reaching:
         reward: Floats = on_the_way + STEP_REWARD + ARRIVAL_REWARD * arrived + STOP_REWARD * stopped
         return reward
 
+    def true_endings(self, endings: ArrayLike, miss: ArrayLike, touched: ArrayLike) -> NDArray:
+        """Corrects the robot's own view by what a simulator knows. `miss` is in metres."""
+        missed = np.equal(endings, Ending.REACHED) & np.greater_equal(miss, self.true_tolerance)
+        return np.where(touched, Ending.CONTACT, np.where(missed, Ending.MISSED, endings))
+
+
+class AttemptRules(Reaching):
+    """Follows each robot's present attempt: `aim` begins one, and `judge` closes each step."""
+
+    def __init__(self, profile: Profile, robots: int = 1) -> None:
+        super().__init__(profile)
+        self.goal: Floats = np.full((robots, 2), np.nan)
+        self._distance, self._steps_left = np.zeros((2, robots))
+
+    @property
+    def out_of_time(self) -> Flags:
+        return self._steps_left <= 0
+
+    def aim(self, goal: Floats, pose: Floats, robots: Flags | slice = slice(None)) -> None:
+        self.goal[robots] = goal
+        self._distance[robots] = distance_to(self.goal, pose)[robots]
+        self._steps_left[robots] = self.steps_allowed(self._distance[robots])
+
+    def judge(self, ranges: Floats, pose: Floats, stopped: Flags) -> tuple[Floats, NDArray]:
+        """The step's reward and `Ending`, as far as the robot itself can tell."""
+        before, self._distance = self._distance, distance_to(self.goal, pose)
+        self._steps_left -= 1
+        arrived = (self._distance < self.tolerance) & ~stopped
+        endings = self.out_of_time * Ending.TIMEOUT.value
+        endings[arrived], endings[stopped] = Ending.REACHED, Ending.GUARD_STOP
+        return self.reward(before - self._distance, ranges, arrived, stopped), endings
+
+
+def is_terminal(endings: NDArray) -> Flags:
+    """Whether no reward can follow. The other endings only cut an attempt short."""
+    terminal: Flags = (endings >= Ending.REACHED.value) & (endings <= Ending.CONTACT.value)
+    return terminal
+
 
 def distance_to(goal: Floats, pose: Floats) -> Floats:
     return np.hypot(*(goal - pose[:, :2]).T)
@@ -92,7 +132,7 @@ def carried(point: Floats, source: Floats, target: Floats) -> Floats:
 
 
 def head_straight(observation: Floats) -> Floats:
-    """The floor to beat: turn to the goal and drive, blind to what lies between."""
+    """Turns to the goal and drives, blind to what lies between."""
     cos, sin = observation[..., -4], observation[..., -3]
     turn = np.clip(1.5 * np.arctan2(sin, cos), -1, 1)
     return np.stack([2 * np.maximum(cos, 0) ** 4 - 1, turn], axis=-1)

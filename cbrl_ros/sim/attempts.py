@@ -1,6 +1,7 @@
 """A robot's attempts to reach goals, and their score."""
 
-from collections import Counter
+import math
+from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +19,36 @@ class Attempt:
     goal: Floats
     path: Floats  # (steps + 1, 2)
     ending: Ending
+
+
+class Route:
+    """Points to visit in turn, again and again. A route to one place is a single trip."""
+
+    def __init__(self, points: Sequence[tuple[float, float]], tolerance: float) -> None:
+        self._points, self._tolerance = deque(points), tolerance
+        self._single = all(math.dist(point, points[0]) < tolerance for point in points)
+        self._begun = False
+
+    def next_point(self, place: Floats) -> Floats | None:
+        """Leaves out a point at which the robot stands, as that would be reached for nothing."""
+        for _ in range(len(self._points)):
+            self._points.rotate(-1)
+            if self._single or math.dist(place, self._points[-1]) >= self._tolerance:
+                self._begun = True
+                return np.array(self._points[-1])
+        return None
+
+    def taken(self) -> None:
+        """The robot has received the last point."""
+        if self._single:
+            self.drop()
+
+    def drop(self) -> bool:
+        """Ends a route that has begun, and tells whether there was one."""
+        under_way = self._begun and bool(self._points)
+        if under_way:
+            self._points.clear()
+        return under_way
 
 
 def attempt_goals(

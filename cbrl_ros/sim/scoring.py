@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from cbrl_ros.arrays import Flags, Floats
+from cbrl_ros.robot.jumps import jumps_in
 from cbrl_ros.worlds.floor import CELL_M, Floor
 
 WINDOW_S = 3.0
 GOOD_COVERAGE = 0.3
 GOOD_AREA_M2 = 1.5  # will do on a floor of over 5 m², where a few minutes cannot cover 30%
-JUMP_MPS = 5.0  # no robot drives so fast: it was carried, or its simulator was reset
 GOOD_SPEED = 0.4  # of the driving speed
 
 
@@ -77,7 +77,7 @@ def net_speeds(points: Floats, period: float) -> Floats:
 
 def _moves(points: Floats, period: float) -> Floats:
     moves: Floats = np.diff(points, axis=0, prepend=points[:1])
-    moves[np.linalg.norm(moves, axis=-1) > JUMP_MPS * period] = 0
+    moves[jumps_in(moves, period)] = 0
     return moves
 
 

@@ -6,7 +6,7 @@ from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.robot.reaching import Ending, head_straight
 
 AT_HOME = Sensed(np.full((1, 8), 0.25), np.zeros((1, 3)), np.zeros((1, 2)))
-USUAL = {"driven": True, "stopped": False, "learn": False, "give_up": False}
+USUAL = {"driven": True, "stopped": False, "learn": False, "give_up": False, "jumped": False}
 
 
 def aimed(controller=head_straight, **options):
@@ -41,6 +41,13 @@ def test_after_guard_stops_it_tries_on_until_its_time_is_up():
     moving = [step(pilot, stopped=True)[1].any() for _ in range(251)]
     assert moving == [*[True] * 249, False, False]
     assert not step(aimed(persists=False), stopped=True)[1].any()
+
+
+def test_a_jump_in_the_odometry_drops_the_goal_even_if_it_lands_on_it():
+    pilot = aimed()
+    step(pilot)
+    ending, wheels = step(pilot, AT_HOME._replace(pose=np.array([[1.0, 0, 0]])), jumped=True)
+    assert ending == Ending.ODOMETRY_JUMP and not wheels.any()
 
 
 def test_an_invalid_range_never_reaches_the_policy():

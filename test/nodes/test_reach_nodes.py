@@ -34,6 +34,26 @@ def test_the_nodes_give_the_attempts_that_the_plain_task_gives(tmp_path):
     assert any((tmp_path / "bag").glob("*.mcap"))
 
 
+@pytest.mark.parametrize("policy", ["seeker", "straight"])
+def test_a_route_of_one_point_is_one_attempt(tmp_path, policy):
+    options = ("--policy", policy, "--goals", "0.55,-0.55", "--drive-minutes", 0.5, "--no-record")
+    assert reach_run(tmp_path, *options)["driving"]["goals"] == 1
+
+
+def test_a_jump_in_the_odometry_ends_the_attempt_and_the_route(tmp_path):
+    from deployed import deployed
+
+    options = ("--policy", "seeker", "--arm", "--goals", "3,0 -3,0", "--drive-minutes", 0.1)
+    with deployed(tmp_path, *options, "--no-record", command=("reach", "deploy")) as run:
+        robot = run.robot.robot
+        run.graph.until(lambda: robot.wheels.any())
+        robot.simulator.odometry[0, :2] += 0.3
+        status, output = run.ending()
+    assert status == 0, output
+    [summary] = json.loads((tmp_path / "summary.json").read_text())["runs"]
+    assert summary["driving"]["goals"] == summary["driving"]["endings"]["odometry_jump"] == 1
+
+
 @pytest.mark.td3
 def test_the_actor_node_goes_on_learning_and_saves_what_it_learned(tmp_path):
     from cbrl_ros.experiments.tasks.reach import train_reach

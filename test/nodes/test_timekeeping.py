@@ -12,6 +12,7 @@ from cbrl_ros.nodes.cadence import Cadence
 from cbrl_ros.nodes.clock_watch import ClockWatch
 from cbrl_ros.nodes.readings import Channel
 from cbrl_ros.nodes.trace_log import TraceLog
+from cbrl_ros.robot.profile import load_profile
 
 PERIOD = 0.1
 
@@ -91,18 +92,25 @@ def critic_step(elapsed, learning=1, stopped=0):
 
 
 def test_the_trace_has_a_row_for_each_period_driven_however_uneven_the_steps(tmp_path):
-    log = TraceLog(str(tmp_path))
+    log = TraceLog(str(tmp_path), load_profile("khepera"))
     # The second step takes three periods and ends in a stop; in the third the robot is held.
     for elapsed, learning, stopped in [(0, 1, 0), (1, 1, 0), (4, 0, 1), (4, 0, 0), (5, 0, 0)]:
-        log.add(critic_step(elapsed, learning, stopped), SimState(0, elapsed / 4, 0, 0, 0))
+        log.add(critic_step(elapsed, learning, stopped), SimState(0, elapsed / 32, 0, 0, 0))
     trace = log.trace()
-    np.testing.assert_allclose(trace.pose[:, 0], np.arange(5) / 4)
+    np.testing.assert_allclose(trace.pose[:, 0], np.arange(5) / 32)
     assert trace.stopped.sum() == 1
     assert log.learning_rows == 4
 
 
+def test_a_jump_during_a_long_step_is_not_spread_over_its_rows(tmp_path):
+    log = TraceLog(str(tmp_path), load_profile("khepera"))
+    for elapsed, x in [(0, 0), (4, 0.5), (5, 0.5)]:
+        log.add(critic_step(elapsed), SimState(0, x, 0, 0, 0))
+    assert log.trace().pose[:, 0].tolist() == [0, 0, 0, 0, 0.5]
+
+
 def test_a_full_disk_ends_the_trace_but_not_the_count_of_time(tmp_path):
-    log = TraceLog(str(tmp_path))
+    log = TraceLog(str(tmp_path), load_profile("khepera"))
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
     try:

@@ -3,10 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cbrl_ros.control.goal_seeker import GoalSeeker
 from cbrl_ros.errors import UserError
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.robot.reaching import Ending, Reaching, carried, head_straight
-from cbrl_ros.sim.attempts import attempt_goals, score_attempts
+from cbrl_ros.sim.attempts import Route, attempt_goals, score_attempts
 from cbrl_ros.sim.drive import DriveSimulator
 from cbrl_ros.sim.random_goals import RandomGoals
 from cbrl_ros.sim.reach_task import ReachTask
@@ -67,6 +68,26 @@ def test_heading_straight_works_in_an_empty_room_and_is_stopped_among_boxes():
     assert empty["goals"] == boxes["goals"] == 50
     assert empty["success"] > 0.85
     assert boxes["endings"]["guard_stop"] > 20
+
+
+def test_the_seeker_steers_round_boxes():
+    boxes = score(task_in(load_world("arena"), range(10)), GoalSeeker(KHEPERA), [5] * 10)
+    assert boxes["success"] > 0.8
+
+
+@pytest.mark.parametrize("points", [[(1, 0)], [(1, 0), (1, 0.01)]])
+def test_a_route_to_one_place_is_offered_until_it_is_taken_and_never_again(points):
+    route, home = Route(points, 0.1), np.zeros(2)
+    assert route.next_point(home)[0] == route.next_point(home)[0] == 1
+    route.taken()
+    assert route.next_point(home) is None
+
+
+def test_a_route_repeats_but_leaves_out_the_point_where_the_robot_stands():
+    route = Route([(1, 0), (0, 0)], 0.1)
+    assert not route.drop()
+    assert [route.next_point(np.array([x, 0]))[0] for x in (0, 1, 0, 0, 0)] == [1, 0, 1, 1, 1]
+    assert route.drop() and route.next_point(np.ones(2)) is None
 
 
 def test_an_arrival_by_odometry_alone_is_a_miss():

@@ -12,13 +12,12 @@ from zlib import crc32
 import numpy as np
 
 from cbrl_ros.arrays import Floats
-from cbrl_ros.control.reach_policy import load_reach_policy, reach_scaling, reach_task_of
+from cbrl_ros.control.reach_policy import BASELINES, load_reach_policy, reach_scaling, reach_task_of
 from cbrl_ros.control.repeating import robot_and_policy
 from cbrl_ros.control.task_agents import Design, TaskAgents
 from cbrl_ros.control.task_settings import ReachSettings
 from cbrl_ros.experiments.resuming import resumable_folder
 from cbrl_ros.experiments.tasks.reach_testing import (
-    FLOOR_NAME,
     built_in_task,
     drive_built_in,
     goals_by_robot,
@@ -27,11 +26,10 @@ from cbrl_ros.experiments.tasks.results import best, identity, over_seeds, write
 from cbrl_ros.experiments.tasks.settings import FIRST_TEST_SEED, ReachTraining
 from cbrl_ros.experiments.tasks.training import Course, train
 from cbrl_ros.report.page import Page
-from cbrl_ros.report.reach_page import describe_score, write_attempts
+from cbrl_ros.report.reach_page import describe_baselines, describe_score, write_attempts
 from cbrl_ros.results import POLICY, REPORT, write_summary
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.robot.profile import Profile, load_profile
-from cbrl_ros.robot.reaching import head_straight
 from cbrl_ros.seeds import checked_seeds
 from cbrl_ros.settings import split_settings
 from cbrl_ros.sim.attempts import attempt_goals, score_attempts, share_reached
@@ -63,7 +61,10 @@ def train_reach(
     course = _course(design, training, loaded, profile, guard)
     inputs = [crc32(Path(path).expanduser().read_bytes()) for path in (loaded.path, policy) if path]
     command = identity(course, seeds, inputs, profile.model_dump(), guard.model_dump())
-    floor = drive_built_in(head_straight, loaded, profile, guard, training.goals)
+    baselines = {
+        name: drive_built_in(make(profile), loaded, profile, guard, training.goals)
+        for name, make in BASELINES.items()
+    }
 
     with resumable_folder(out, "reach", command) as (folder, work):
         runs = train(course, seeds, work, workers)
@@ -78,12 +79,12 @@ def train_reach(
             "folder": str(folder),
             "runs": [{"seed": run.seed, "success": run.score} for run in runs],
             "best": {"seed": chosen.seed, **score_attempts(attempts, profile.period)},
-            "straight": score_attempts(floor, profile.period),
+            **{name: score_attempts(own, profile.period) for name, own in baselines.items()},
         }
         page = Page(f"{profile.name} learns to reach goals in {loaded.name}")
         for line in describe(summary):
             page.text(line)
-        write_attempts(folder, page, {"Policy": attempts, FLOOR_NAME: floor}, loaded, profile)
+        write_attempts(folder, page, {"Policy": attempts, **baselines}, loaded, profile)
         more = guard.model_dump() | robot_and_policy(folder, profile, policy)
         write_training(folder, page, course, runs, "share of goals reached", **more)
         page.write(folder / REPORT)
@@ -97,7 +98,7 @@ def describe(summary: dict[str, Any]) -> list[str]:
     return [
         f"Goals reached after {summary['steps']:,} steps: {shares}.",
         f"{POLICY} (seed {chosen['seed']}), on new goals: {describe_score(chosen)}",
-        f"{FLOOR_NAME}: {describe_score(summary['straight'])}",
+        *describe_baselines(summary),
     ]
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from cbrl_ros.arrays import Floats
-from cbrl_ros.control.reach_policy import STRAIGHT, reach_controller
+from cbrl_ros.control.reach_policy import BASELINES, reach_controller
 from cbrl_ros.control.repeating import robot_and_policy
 from cbrl_ros.control.task_policy import TaskPolicy
 from cbrl_ros.experiments.tasks.settings import FIRST_UNSEEN_SEED, ReachTest
@@ -20,7 +20,6 @@ from cbrl_ros.report.reach_page import describe_score, write_attempts
 from cbrl_ros.results import REPORT, claim_folder, write_settings, write_summary
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.robot.profile import Profile, load_profile
-from cbrl_ros.robot.reaching import head_straight
 from cbrl_ros.settings import split_settings
 from cbrl_ros.sim.attempts import Attempt, attempt_goals, score_attempts
 from cbrl_ros.sim.drive import DriveSimulator
@@ -32,7 +31,6 @@ from cbrl_ros.worlds.world import World
 
 Driver = Callable[[Floats], Floats]
 GOALS_A_ROBOT, MAX_ROBOTS = 10, 100
-FLOOR_NAME = "Heading straight"
 
 
 def evaluate_reach(
@@ -43,16 +41,16 @@ def evaluate_reach(
     out: str | Path | None = None,
     **settings: Any,
 ) -> dict[str, Any]:
-    """The summary of a policy file's score on random goals, beside that of heading straight.
+    """The summary of a policy file's score on random goals, beside those of the baselines.
 
     `settings` are those of `cbrl reach evaluate`. Files are written only with `out`; if that is
     empty, into a new folder.
     """
     test, guard = split_settings(settings, [ReachTest, GuardSettings])
     scene, profile = load_scene(world), load_profile(robot)
-    drivers = {"Policy": reach_controller(str(policy), profile), FLOOR_NAME: head_straight}
-    if policy == STRAIGHT:
-        del drivers["Policy"]
+    own = str(policy) if policy in BASELINES else "Policy"
+    choices = {own: str(policy)} | {name: name for name in BASELINES}
+    drivers = {name: reach_controller(choice, profile) for name, choice in choices.items()}
     # These refuse a world or a folder that will not do, before the long part.
     built_in_task(scene.world, profile, guard, [0])
     if test.sim == "gazebo":
@@ -66,14 +64,15 @@ def evaluate_reach(
             else drive_built_in(driver, scene.world, *rest)
             for name, driver in drivers.items()
         }
-    scores = [score_attempts(attempts, profile.period) for attempts in groups.values()]
+    scores = {name: score_attempts(attempts, profile.period) for name, attempts in groups.items()}
     summary: dict[str, Any] = {"world": scene.world.name, "robot": profile.name, "sim": test.sim}
-    summary |= {"policy": str(policy), "runs": [{"seed": test.seed, **scores[0]}]}
-    summary |= {"straight": scores[-1], "left_out_of_world": list(scene.world.unused)}
+    summary |= {"policy": str(policy), "runs": [{"seed": test.seed, **scores[own]}]}
+    summary |= {name: scores[name] for name in BASELINES}
+    summary["left_out_of_world"] = list(scene.world.unused)
     if folder:
         summary["folder"] = str(folder)
         page = Page(f"{profile.name} drives to goals in {scene.world.name} ({test.sim})")
-        page.text(describe_score(scores[0]))
+        page.text(describe_score(scores[own]))
         write_attempts(folder, page, groups, scene.world, profile)
         page.write(folder / REPORT)
         write_settings(folder, test, guard, **robot_and_policy(folder, profile, policy))

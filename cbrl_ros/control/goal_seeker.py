@@ -1,0 +1,74 @@
+"""The hand-written baseline for goals, in the manner of a vector field histogram."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cbrl_ros.arrays import Floats
+from cbrl_ros.robot.profile import Profile
+from cbrl_ros.robot.reaching import NEAR
+
+HEADINGS = np.radians(np.arange(-175, 180, 10))
+AHEAD = np.abs(HEADINGS) < 0.1
+
+
+class SeekerGains(NamedTuple):
+    """Found by benchmarks/goal_seeker.py. They have no units, so they serve every robot."""
+
+    margin: float = 0.6  # 0 is the sensors' blind distance, and 1 the penalty distance
+    blocked_cost: float = 3.8
+    turn_cost: float = 0.4
+    reversal_cost: float = 0.4  # of turning against the present turn
+    steering: float = 0.8
+    alignment: float = 2.1  # the higher, the more it turns on the spot before it drives
+    braking: float = 0.6  # it slows down within this many sensor ranges of an obstacle
+    least_speed: float = 0.1
+    least_margin: float = 0.6  # share of the margin that is left next to the goal
+
+
+class GoalSeeker:
+    """Steers for the heading that is nearest to the goal's and has room for the body.
+
+    It sees what a learned policy sees, and has no memory. `gains` may have a row for each robot.
+    """
+
+    def __init__(self, profile: Profile, gains: Floats | None = None) -> None:
+        self._profile = profile
+        self._gains = np.array(SeekerGains()) if gains is None else gains
+        off_axis = np.abs(_wrapped(profile.bearings - HEADINGS[:, None]))
+        off_axis = np.maximum(off_axis - np.radians(profile.sensor_width) / 2, 0)
+        self._along, self._across = np.cos(off_axis), np.sin(off_axis)
+
+    def __call__(self, observation: Floats) -> Floats:
+        gains = SeekerGains(*self._gains.T[..., None])
+        nearness, cos, sin, _, turning = np.moveaxis(observation[..., -5:, None], -2, 0)
+        distance = -NEAR * np.log(np.clip(nearness, 1e-9, 1 - 1e-6))  # in sensor ranges
+        needed = np.minimum(distance, 1)
+        margin = gains.margin * np.maximum(needed, gains.least_margin)
+        free = self._free_travel(observation[..., None, :-5], margin[..., None])
+        cost = (
+            np.abs(_wrapped(HEADINGS - np.arctan2(sin, cos)))
+            + gains.blocked_cost * np.maximum(1 - free / needed, 0)
+            + gains.turn_cost * np.abs(HEADINGS)
+            + gains.reversal_cost * np.maximum(-turning * np.sign(HEADINGS), 0)
+        )
+        heading = HEADINGS[cost.argmin(axis=-1, keepdims=True)]
+        room = free[..., AHEAD].min(axis=-1, keepdims=True) / gains.braking
+        speed = np.maximum(np.cos(heading), 0) ** gains.alignment * room.clip(gains.least_speed, 1)
+        return np.concatenate([2 * speed - 1, gains.steering * heading], axis=-1).clip(-1, 1)
+
+    def _free_travel(self, nearness: Floats, margin: Floats) -> Floats:
+        """In sensor ranges, along each heading, until the body and its margin meet an echo."""
+        profile = self._profile
+        echo = profile.radius + (1 - nearness) * profile.sensor_reach
+        blind = profile.blind_distance
+        width = profile.radius + blind + margin * (profile.penalty_distance - blind)
+        overlap = width**2 - (echo * self._across) ** 2
+        travel = (echo * self._along - np.sqrt(np.abs(overlap))) / profile.sensor_reach
+        in_way = (overlap > 0) & (self._along > 0) & (nearness > 0)
+        free: Floats = np.where(in_way, travel, np.inf).min(axis=-1)
+        return free
+
+
+def _wrapped(angles: Floats) -> Floats:
+    return (angles + np.pi) % (2 * np.pi) - np.pi
