@@ -93,7 +93,8 @@ class AttemptRules(Reaching):
     def __init__(self, profile: Profile, robots: int = 1) -> None:
         super().__init__(profile)
         self.goal: Floats = np.full((robots, 2), np.nan)
-        self._distance, self._steps_left = np.zeros((2, robots))
+        self._distance: Floats = np.zeros(robots)
+        self._steps_left: Floats = np.zeros(robots)
 
     @property
     def out_of_time(self) -> Flags:
