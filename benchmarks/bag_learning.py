@@ -3,11 +3,16 @@
 Each seed explores the corridor for five minutes over ROS. Its bag then teaches a critic with
 another reservoir, once whole and once with only ranges, odometry and commands. A third critic
 learns from a scripted keyboard drive. Each then drives for two minutes from three new starts.
+
+With --short, it shows instead what very short bags teach. That needs no ROS.
 """
 
 import json
 import subprocess
 import sys
+from collections import defaultdict
+from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,12 +20,14 @@ import numpy as np
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 
-from bag_samples import Sample, corridor_drive, keyboard, write_mcap
+from bag_samples import Sample, corridor_drive, explorer, keyboard, write_mcap
 
+from cbrl_ros.bags import usability
 from cbrl_ros.bags.bag import open_bag
 from cbrl_ros.bags.drive import read_drive
 from cbrl_ros.bags.teaching import learn_from
 from cbrl_ros.control.settings import LearnerSettings
+from cbrl_ros.errors import UserError
 from cbrl_ros.experiments.driving import Fleet
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.robot.profile import load_profile
@@ -57,6 +64,21 @@ def drives(policy, seeds):
     return [score_phase(trace, PROFILE.period, simulator.floor) for trace in traces]
 
 
+def short_bags(scratch):
+    usability.SHORTEST_DRIVE_S, starts = 0, [1100, 1101, 1102]
+    found = defaultdict(list, untrained=drives("untrained", starts))
+    for seconds, seed in product((3, 6, 10, 20, 40), range(1000, 1005)):
+        bag = write_mcap(scratch / "short.mcap", corridor_drive(explorer, seconds / 60, seed))
+        with suppress(UserError):
+            found[f"{seconds} s"] += drives(
+                taught(bag, seed, scratch / f"{seconds}_{seed}.npz"), starts
+            )
+    for name, runs in found.items():
+        stops = np.mean([run["guard_stops"] + run["contacts"] for run in runs]) / 2
+        well = sum(drives_well(run, PROFILE.driving_speed) for run in runs)
+        print(f"{name}: {stops:.1f} stops a minute; {well} of {len(runs)} drove well")
+
+
 def main(scratch, count):
     scores = {"Live": [], "From the bag": [], "From its robot topics": [], "From a keyboard": []}
     for seed in range(count):
@@ -86,4 +108,7 @@ def main(scratch, count):
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
-        main(Path(folder), int(sys.argv[1]) if sys.argv[1:] else 10)
+        if "--short" in sys.argv:
+            short_bags(Path(folder))
+        else:
+            main(Path(folder), int(sys.argv[1]) if sys.argv[1:] else 10)

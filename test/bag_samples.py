@@ -13,7 +13,7 @@ from cbrl_ros.control.braitenberg import Braitenberg
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.experiments.driving import Fleet
 from cbrl_ros.robot.guard import GuardSettings
-from cbrl_ros.robot.kinematics import twist_from_wheels
+from cbrl_ros.robot.kinematics import advance_pose, twist_from_wheels, wheels_from_twist
 from cbrl_ros.robot.motion import COMMAND_TYPES, ODOMETRY_TYPE
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.sim.drive import DriveSimulator
@@ -96,6 +96,23 @@ def straight_drive(prefix="", start=EPOCH, stamp=lambda seconds: seconds - 0.02)
             Sample(f"{prefix}/scan", SCAN, now, scan(stamp(now), beams)),
             Sample(f"{prefix}/cmd_vel", TWIST, now, twist(0.2)),
         ]
+    return samples
+
+
+def room_drive(scanner=lambda beams: beams, turn_at=0.3, seconds=30, reported=1.0):
+    """A scanner robot in a 2 m room. `reported` scales the speeds in its odometry and commands."""
+    samples, pose, angles = [], np.array([0, 0, 0.4]), np.radians(np.arange(0, 360, 5))
+    for step in range(round(10 * seconds)):
+        now, rays = EPOCH + step / 10, np.exp(1j * (pose[2] + angles))
+        rays = np.array([rays.real, rays.imag])
+        beams = ((np.sign(rays) - pose[:2, None]) / rays).min(axis=0)
+        speeds = np.array([0.15, 0] if np.roll(beams, 10)[:21].min() > turn_at else [0, 1.2])
+        samples += [
+            Sample("/scan", SCAN, now, scan(now, scanner(beams))),
+            Sample("/odom", ODOMETRY_TYPE, now, odometry(now, *pose, *reported * speeds)),
+            Sample("/cmd_vel", TWIST, now, twist(*reported * speeds)),
+        ]
+        pose = advance_pose(pose, wheels_from_twist(*speeds, 1.0), 1.0, 0.1)
     return samples
 
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from cbrl_ros.bags.bag import Bag, open_bag
 from cbrl_ros.bags.catalogue import Topic
@@ -15,8 +17,9 @@ from cbrl_ros.bags.readers import robot_readers
 from cbrl_ros.bags.run_record import RunRecord, read_run_record
 from cbrl_ros.bags.series import Reader, Series, Track, read_tracks
 from cbrl_ros.bags.settings import BagChoice
-from cbrl_ros.bags.steps import Steps, recorded_steps, resample, with_teleoperation
+from cbrl_ros.bags.steps import Steps, recorded_steps, resample, with_speeds, with_teleoperation
 from cbrl_ros.bags.timing import Timing, topic_timings
+from cbrl_ros.bags.usability import ZERO_MEANS_NOTHING, false_contacts
 from cbrl_ros.control import topics
 from cbrl_ros.control.controllers import is_file
 from cbrl_ros.control.policy import load_policy
@@ -26,6 +29,7 @@ from cbrl_ros.files import shipped_names
 from cbrl_ros.robot.profile import FOLDER, Profile, load_profile
 
 NAMED = 8
+MOST_INVALID = 0.9  # of the steps
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class Drive:
     choice: Choice
     timings: list[Timing]
     notes: list[str]
+    profile_fault: str  # how the profile misreads these sensors; `ranges` are corrected
     ranges: list[Series]
     odometry: Series | None
     commands: Series | None
@@ -55,6 +60,7 @@ def read_drive(path: str | Path, wishes: BagChoice | None = None) -> Drive:
         tracks = read_tracks(bag, own | robot_readers(choice))
         if not tracks.keys() & {*choice.ranges, choice.odometry, choice.commands}:
             raise UserError("none of its ranges, odometry or commands can be read.")
+        profile_fault = _correct_zeros(bag, choice, tracks)
 
     def series(topic: Topic | None) -> Series | None:
         return tracks[topic].series if topic in tracks else None
@@ -63,7 +69,8 @@ def read_drive(path: str | Path, wishes: BagChoice | None = None) -> Drive:
         return series(run.topics.get(name)) if run else None
 
     ranges: list[Track] = [tracks[topic] for topic in choice.ranges if topic in tracks]
-    odometry, commands, profile = series(choice.odometry), series(choice.commands), choice.profile
+    odometry = with_speeds(tracks[choice.odometry]) if choice.odometry in tracks else None
+    commands, profile = series(choice.commands), choice.profile
     steps = signals = None
     if run and profile == run.profile and (records := own_series(topics.CRITIC_STEP)):
         steps, signals = recorded_steps(records, run.profile.period)
@@ -75,7 +82,8 @@ def read_drive(path: str | Path, wishes: BagChoice | None = None) -> Drive:
         duration=max(float(track.series.time[-1]) for track in tracks.values()),
         choice=choice,
         timings=topic_timings(bag.topics, tracks),
-        notes=[*bag.catalogue.notes, *_skipped(bag.topics)],
+        notes=[*bag.catalogue.notes, *_skipped(bag.topics), *filter(None, [profile_fault])],
+        profile_fault=profile_fault,
         ranges=[track.series for track in ranges],
         odometry=odometry,
         commands=commands,
@@ -89,6 +97,19 @@ def read_drive(path: str | Path, wishes: BagChoice | None = None) -> Drive:
             for time, index in (zip(events.time, events["text"], strict=True) if events else ())
         ],
     )
+
+
+def _correct_zeros(bag: Bag, choice: Choice, tracks: dict[Topic, Track]) -> str:
+    """Reads the ranges again if their zeros mean that nothing was seen, and then says so."""
+    profile, own = choice.profile, [topic for topic in choice.ranges if topic in tracks]
+    if not (profile and (false := false_contacts([tracks[t].series for t in own], profile))):
+        return ""
+    corrected = profile.model_copy(update={"nothing_seen": (*profile.nothing_seen, 0.0)})
+    again = read_tracks(bag, robot_readers(replace(choice, profile=corrected)))
+    if false_contacts([again[topic].series for topic in own], profile) >= false:
+        return ""
+    tracks.update({topic: again[topic] for topic in own})
+    return ZERO_MEANS_NOTHING.format(profile.name)
 
 
 @contextmanager
@@ -121,6 +142,12 @@ def critic_steps(drive: Drive) -> tuple[Profile, Steps]:
     steps = drive.steps
     if steps and drive.signals and drive.executed:
         steps = with_teleoperation(steps, drive.executed, profile.period)
+    if steps and np.isnan(steps.ranges).any(axis=1).mean() > MOST_INVALID:
+        raise UserError(
+            f"{drive.path}: nearly all steps have a range that is missing or invalid. If the "
+            "sensors report nan or another mark where they see nothing, add it to nothing_seen in "
+            "the profile. cbrl analyze shows each sensor's gaps."
+        )
     if not (steps and steps.given["follows"].any()):
         raise UserError(
             f"{drive.path} has no stretch with commands or odometry, and with valid ranges at "

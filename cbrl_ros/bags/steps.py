@@ -10,11 +10,13 @@ from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.bags.readers import MOTION, POSE
 from cbrl_ros.bags.series import Series, Track
 from cbrl_ros.control.topics import Given, Mode, Signals
+from cbrl_ros.robot.jumps import jumps_in
 from cbrl_ros.robot.kinematics import wheels_from_twist
 from cbrl_ros.robot.profile import Profile
 
 LATE_PERIODS = 2.5
 LOST_STEP_PERIODS = 1.8
+LEAST_TRAVEL_M = 0.1
 
 
 @dataclass(frozen=True)
@@ -84,8 +86,10 @@ def resample(
     pose = np.zeros((len(time), len(POSE)))
     if odometry:
         pose = np.nan_to_num(odometry.values[_nearest(odometry.time, time), : len(POSE)])
-    # Without commands, the odometry tells what the wheels did.
-    source, timeout = (commands, profile.command_timeout) if commands else (odometry, 0.0)
+    # Where the robot took its commands elsewhere, the odometry tells what the wheels did.
+    source, timeout = commands, profile.command_timeout
+    if odometry and not (commands and commands.values.any()):
+        source, timeout = odometry, 0.0
     motion = np.full((len(time), len(MOTION)), np.nan)
     if source:
         motion = _held_means(source.time, source.values[:, -len(MOTION) :], time, timeout)
@@ -98,6 +102,22 @@ def resample(
     stamps = clock[chosen] + profile.period
     columns = [stamps, elapsed, never, follows, left, right, never, never, *pose.T]
     return Steps(Series(Given._fields, time, np.column_stack(columns)), readings)
+
+
+def with_speeds(odometry: Track) -> Series:
+    """Takes a speed from the poses where the driver leaves it at zero."""
+    series = odometry.series
+    poses, speeds = np.split(series.values, [len(POSE)], axis=1)
+    missing = ~np.nan_to_num(speeds).any(axis=0)
+    if not missing.any() or np.ptp(np.nan_to_num(poses[:, :2]), axis=0).max() < LEAST_TRAVEL_M:
+        return series
+    moves, seconds = np.nan_to_num(np.diff(poses, axis=0)), np.diff(_robot_clock(odometry))
+    moves[jumps_in(moves, seconds)] = 0
+    turn = np.angle(np.exp(1j * moves[:, 2]))
+    ahead = (moves[:, :2] @ [1, 1j] * np.exp(-1j * (poses[:-1, 2] + turn / 2))).real
+    seconds = np.maximum(seconds, max(float(np.median(seconds)) / 2, 1e-3))
+    derived = np.pad(np.column_stack([ahead, turn]) / seconds[:, None], ((0, 1), (0, 0)))
+    return replace(series, values=np.hstack([poses, np.where(missing, derived, speeds)]))
 
 
 def _in_turn(given: Series, period: float) -> Flags:

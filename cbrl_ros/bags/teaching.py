@@ -3,14 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from cbrl_ros.bags.drive import Drive, critic_steps
 from cbrl_ros.bags.steps import Steps
+from cbrl_ros.bags.usability import missing_lessons, range_faults
 from cbrl_ros.control.controllers import make_critic
 from cbrl_ros.control.critic import Critic
 from cbrl_ros.control.policy import Policy
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.errors import UserError
 from cbrl_ros.progress import progress_bar
+from cbrl_ros.robot.profile import Profile
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,7 @@ class Lesson:
 def learn_from(
     drives: Sequence[Drive], settings: LearnerSettings, seed: int = 0, policy: str = ""
 ) -> Lesson:
-    """Goes on from `policy`, if that is given."""
+    """Goes on from `policy`, if that is given. Refuses drives that cannot teach."""
     profiles, recordings = zip(*map(critic_steps, drives), strict=True)
     profile = profiles[0]
     for drive, other in zip(drives, profiles, strict=True):
@@ -32,20 +36,29 @@ def learn_from(
                 f"{drives[0].path} and {drive.path} are from different robots: learn from one "
                 "robot's bags, or give --robot."
             )
+    recordings = tuple(recording.without_rests() for recording in recordings)
+    _refuse_unusable(drives, recordings, profile, new=not policy)
     critic = make_critic(policy, profile, settings, [seed])
-    used = penalised = 0
-    for recording in recordings:
-        steps = recording.without_rests()
-        used += int((steps.given["follows"] > 0).sum())
-        penalised += _teach(critic, steps)
-    if not used:
-        raise UserError("The robot never moved, so there is nothing to learn: record a drive.")
-    if not (penalised or policy):
-        raise UserError(
-            f"The robot never came within {profile.penalty_distance:g} m of anything, so there is "
-            "nothing to learn: record a drive that goes near walls and turns away from them."
-        )
+    penalised = sum(_teach(critic, steps) for steps in recordings)
+    used = sum(int((steps.given["follows"] > 0).sum()) for steps in recordings)
     return Lesson(critic.policy(), used * profile.period / 60, penalised / used)
+
+
+def _refuse_unusable(
+    drives: Sequence[Drive], recordings: Sequence[Steps], profile: Profile, new: bool
+) -> None:
+    ranges, wheels = [], []
+    for drive, steps in zip(drives, recordings, strict=True):
+        used = steps.given["follows"] > 0
+        ranges.append(steps.ranges[used])
+        wheels.append(np.column_stack([steps.given["left"], steps.given["right"]])[used])
+        faults = range_faults(ranges[-1], profile) if used.any() else iter(())
+        if fault := drive.profile_fault or next(faults, ""):
+            raise UserError(f"{drive.path}: {fault}")
+    if not sum(map(len, ranges)):
+        raise UserError("The robot never moved, so there is nothing to learn: record a drive.")
+    if new and (lack := next(missing_lessons(np.vstack(ranges), np.vstack(wheels), profile), "")):
+        raise UserError(lack)
 
 
 def _teach(critic: Critic, steps: Steps) -> int:

@@ -9,12 +9,15 @@ from bag_samples import (
     Sample,
     corridor_drive,
     explorer,
+    room_drive,
     keyboard,
     straight_drive,
     write_folder,
     write_mcap,
 )
 
+from cbrl_ros.bags.drive import read_drive
+from cbrl_ros.bags.settings import BagChoice
 from cbrl_ros.control.policy import load_policy
 
 
@@ -97,7 +100,49 @@ def test_a_mistake_is_one_line_and_leaves_no_folder(cbrl, tmp_path, monkeypatch,
     assert not (tmp_path / "out").exists()
 
 
-def test_a_policy_learned_from_a_bag_foresees_penalties_and_drives(cbrl, explored, tmp_path):
+def with_posts(beams):
+    beams[[18, 54]] = 0.18
+    return beams
+
+
+@pytest.mark.parametrize(
+    ("robot", "flaws", "cause"),
+    [
+        ("turtlebot3", {"scanner": with_posts}, "scan_ignore_within: 0.2"),
+        ("ros2_control", {"scanner": lambda beams: beams * (beams < 1.1)}, "0 to nothing_seen"),
+        ("ros2_control", {"scanner": lambda b: np.where(b < 1.1, b, np.nan)}, "nothing_seen"),
+        ("turtlebot3", {"scanner": lambda beams: 0.15 + beams / 8}, "or lower the profile's"),
+        ("turtlebot3", {"seconds": 8}, "too short"),
+        ("turtlebot3", {"turn_at": 0, "seconds": 5.5}, "never changed its steering"),
+    ],
+)
+def test_a_bag_that_cannot_teach_is_refused_with_its_cause(cbrl, tmp_path, robot, flaws, cause):
+    bag = write_mcap(tmp_path / "a.mcap", room_drive(**flaws))
+    status, printed = cbrl("learn", bag, "--robot", robot, "--out", tmp_path / "out")
+    assert (status, cause in printed) == (2, True), printed
+    assert not (tmp_path / "out").exists()
+
+
+def test_zeros_for_no_echo_are_no_near_miss_but_a_wall_among_them_is(cbrl, tmp_path):
+    for turn_at, missed in ((0.7, False), (0.3, True)):
+        drive = room_drive(lambda beams: beams * (beams < 1.1), turn_at=turn_at)
+        bag, out = write_mcap(tmp_path / "a.mcap", drive), tmp_path / str(turn_at)
+        assert "nothing_seen" in cbrl("analyze", bag, "--robot", "ros2_control", "--out", out)[1]
+        assert bool(summary(out)["near_misses"]) == missed
+
+
+@pytest.mark.parametrize("commands", ["absent", "zero"])
+def test_poses_alone_teach_the_actions_that_the_commands_would(cbrl, tmp_path, commands):
+    whole = write_mcap(tmp_path / "whole.mcap", room_drive())
+    bare = room_drive(reported=0.0)
+    bare = [sample for sample in bare if commands == "zero" or sample.topic != "/cmd_vel"]
+    bare = write_mcap(tmp_path / "bare.mcap", bare)
+    first, second = (read_drive(bag, BagChoice(robot="turtlebot3")).steps for bag in (whole, bare))
+    np.testing.assert_allclose(first.given.values, second.given.values, atol=1e-3)
+    assert cbrl("learn", bare, "--robot", "turtlebot3", "--out", tmp_path / "out")[0] == 0
+
+
+def test_a_policy_learned_from_a_bag_predicts_penalties_and_drives(cbrl, explored, tmp_path):
     assert cbrl("learn", explored, "--out", tmp_path / "learned")[0] == 0
     learned, policy = summary(tmp_path / "learned"), tmp_path / "learned" / "policy.npz"
     assert learned["learning"]["minutes"] == pytest.approx(3, abs=0.3)
