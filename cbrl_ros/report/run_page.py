@@ -11,11 +11,11 @@ from cbrl_ros.report.run_figures import learning_figure, paths_figure, predictio
 from cbrl_ros.results import REPORT, write_summary
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.scoring import (
-    GOOD_AREA_M2,
     GOOD_COVERAGE,
     GOOD_SPEED,
     Trace,
     drives_well,
+    good_area,
     score_run,
 )
 from cbrl_ros.worlds.floor import floor_of
@@ -68,11 +68,13 @@ def describe(summary: Mapping[str, Any], profile: Profile) -> str:
         if runs[0][phase]["minutes"]
     ]
     if runs[0]["driving"]["minutes"] and runs[0]["driving"]["coverage"] is not None:
-        good = sum(drives_well(run["driving"], profile.driving_speed) for run in runs)
+        top_speed = summary.get("top_speed_mps", profile.driving_speed)
+        good = sum(drives_well(run["driving"], top_speed) for run in runs)
+        area = good_area(runs[0]["driving"]["minutes"], top_speed)
         lines.append(
             f"Seeds that drove well: {good} of {len(runs)} (at most one contact or guard stop, "
-            f"{GOOD_COVERAGE:.0%} or {GOOD_AREA_M2} m² covered, "
-            f"{GOOD_SPEED * profile.driving_speed:.2g} m/s)."
+            f"{GOOD_COVERAGE:.0%} or {area:.2g} m² covered, "
+            f"{GOOD_SPEED * top_speed:.2g} m/s)."
         )
     return "\n".join(lines) or "The run ended before its first step."
 

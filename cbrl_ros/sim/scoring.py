@@ -12,6 +12,7 @@ from cbrl_ros.worlds.floor import CELL_M, Floor
 WINDOW_S = 3.0
 GOOD_COVERAGE = 0.3
 GOOD_AREA_M2 = 1.5  # will do on a floor of over 5 m², where a few minutes cannot cover 30%
+FULL_DRIVE_M = 36.0  # a drive that cannot be so long, even at top speed, needs less area
 GOOD_SPEED = 0.4  # of the driving speed
 
 
@@ -85,14 +86,21 @@ def contact_starts(touching: Flags) -> Flags:
     return np.diff(touching.astype(np.int8), axis=0, prepend=0) > 0
 
 
+def good_area(minutes: float, top_speed: float) -> float:
+    return GOOD_AREA_M2 * min(1.0, 60 * minutes * top_speed / FULL_DRIVE_M)
+
+
 def drives_well(driving: dict[str, Any], top_speed: float) -> bool:
-    """At most one contact or guard stop, 30% coverage, and a net 40% of the top speed."""
+    """At most one contact or guard stop, enough coverage, and a net 40% of the top speed.
+
+    `top_speed` is what the guard allowed.
+    """
     return bool(
         driving["contacts"] + driving["guard_stops"] <= 1
         and (
             driving["coverage"] is None
             or driving["coverage"] >= GOOD_COVERAGE
-            or driving["covered_m2"] >= GOOD_AREA_M2
+            or driving["covered_m2"] >= good_area(driving["minutes"], top_speed)
         )
         and driving["net_speed_mps"] >= GOOD_SPEED * top_speed
     )
