@@ -16,7 +16,7 @@ from torch import Tensor
 
 Kernel = Callable[[], object]
 FEW_ROWS = 2
-FEW_VALUES = 15_000  # past this, torch's quicker ReLU repays its dearer call
+FEW_VALUES = 15_000  # past this, torch's quicker ReLU makes up for its slower call
 
 
 def run(kernels: Iterable[Kernel]) -> None:
@@ -33,6 +33,15 @@ def elementwise(name: str, *operands: Tensor, out: Tensor) -> Kernel:
     if uses_numpy(out):
         return partial(getattr(np, name), *(part.numpy() for part in operands), out=out.numpy())
     return partial(getattr(torch, name), *operands, out=out)
+
+
+def works(private_call: Kernel) -> bool:
+    """Any release of torch may drop or change a function that it does not document."""
+    try:
+        private_call()
+    except (AttributeError, TypeError, RuntimeError):
+        return False
+    return True
 
 
 def copy(source: Tensor, out: Tensor) -> Kernel:
@@ -90,14 +99,18 @@ def through_tanh(slopes: Tensor, outputs: Tensor) -> list[Kernel]:
 
 def through_relu(slopes: Tensor, outputs: Tensor) -> list[Kernel]:
     """slopes ← 0 where the unit was off."""
-    if _is_small(slopes):
-        on = torch.empty_like(outputs, dtype=torch.bool)
-        return [
-            elementwise("greater", outputs, outputs.new_zeros(()), out=on),
-            elementwise("multiply", slopes, on, out=slopes),
-        ]
+    if not _is_small(slopes) and works(lambda: _fused_relu_slopes(slopes.clone(), outputs)()):
+        return [_fused_relu_slopes(slopes, outputs)]
+    on = torch.empty_like(outputs, dtype=torch.bool)
+    return [
+        elementwise("greater", outputs, outputs.new_zeros(()), out=on),
+        elementwise("multiply", slopes, on, out=slopes),
+    ]
+
+
+def _fused_relu_slopes(slopes: Tensor, outputs: Tensor) -> Kernel:
     backward = torch.ops.aten.threshold_backward.grad_input
-    return [partial(backward, slopes, outputs, 0, grad_input=slopes)]
+    return partial(backward, slopes, outputs, 0, grad_input=slopes)
 
 
 def _is_small(tensor: Tensor) -> bool:

@@ -43,7 +43,7 @@ class Reservoir:
         self._sparse = None
         if sparse:
             rows = block_diag([csr_array(w.T) for w in self.recurrent], format="csr")
-            # With each agent's rows in order of length, the processor foresees where they end.
+            # With each agent's rows in order of length, the processor predicts where they end.
             order = np.lexsort((np.diff(rows.indptr), np.arange(rows.shape[0]) // self.size))
             self._sparse, self._places = rows[order], order.argsort().reshape(-1, 1, self.size)
 

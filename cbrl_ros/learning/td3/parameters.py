@@ -7,11 +7,12 @@ import torch
 from torch import Tensor
 
 from cbrl_ros.learning.td3.draws import Purpose, generator
-from cbrl_ros.learning.td3.kernels import elementwise
+from cbrl_ros.learning.td3.kernels import elementwise, works
 from cbrl_ros.learning.td3.networks import Network
 
 # Vector code rounds the leftover end of a tensor differently; with whole vectors there is none.
 ROW_MULTIPLE = 32
+BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
 
 
 class Parameters:
@@ -30,22 +31,29 @@ class Parameters:
         self._count_update = elementwise("add", self._updates, one, out=self._updates)
         self.rate = rate
         self.decay = 0.0
+        self._fused = works(lambda: self._fused_adam(*self.weights.new_ones(4, 1), one))
 
     def descend(self) -> None:
-        """One step of Adam: torch.optim's own kernel, without its costly bookkeeping."""
+        """One step of Adam, without the costly bookkeeping of torch.optim."""
         self._count_update()
+        adam = self._fused_adam if self._fused else self._plain_adam
+        adam(self.weights, self.gradient, self._mean, self._square, self._updates)
+
+    def _plain_adam(self, w: Tensor, g: Tensor, m: Tensor, v: Tensor, t: Tensor) -> None:
+        """Weights w, gradient g, its running mean m and mean square v, and the step count t."""
+        g = g + self.decay * w
+        m.lerp_(g, 1 - BETA_1)
+        v.lerp_(g * g, 1 - BETA_2)
+        w -= self.rate * m / (1 - BETA_1**t) / ((v / (1 - BETA_2**t)).sqrt() + EPSILON)
+
+    def _fused_adam(self, w: Tensor, g: Tensor, m: Tensor, v: Tensor, t: Tensor) -> None:
         torch._fused_adam_(
-            [self.weights],
-            [self.gradient],
-            [self._mean],
-            [self._square],
-            [],
-            [self._updates],
+            *([w], [g], [m], [v], [], [t]),
             lr=self.rate,
-            beta1=0.9,
-            beta2=0.999,
+            beta1=BETA_1,
+            beta2=BETA_2,
             weight_decay=self.decay,
-            eps=1e-8,
+            eps=EPSILON,
             amsgrad=False,
             maximize=False,
         )

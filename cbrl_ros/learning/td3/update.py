@@ -16,12 +16,19 @@ from cbrl_ros.learning.td3.settings import Td3Settings
 
 
 class Update:
-    """At each step the twin critics descend the mean of (Q(s, a) - y)², where
+    """With actor μ, twin critics Q₁ and Q₂, their target networks (′), and a batch of N:
 
-        y = r + γ min(Q₁′, Q₂′)(s′, μ′(s′)).
+        (1)  a′ = μ′(s′), plus clipped noise for the actor `mlp-noise`
+        (2)  y = r + γ min(Q₁′(s′, a′), Q₂′(s′, a′)), with γ = 0 where s′ is terminal
+        (3)  each critic descends  L = Σ (Q(s, a) - y)² / N
 
-    At every `policy_delay`-th, the actor μ climbs the mean of Q₁(s, μ(s)), and the target
-    networks (′) follow. A critic reads the action, then the last `critic_features` features.
+    and at every `policy_delay`-th step
+
+        (4)  the actor descends  J = -Σ Q₁(s, μ(s)) / N
+        (5)  θ′ ← θ′ + τ (θ - θ′), for the weights θ of all three networks
+
+    `__call__` is the algorithm. Each method below it lists the operations of its equations, bound
+    once to their tensors. A critic reads the action, then the last `critic_features` features.
     """
 
     def __init__(
@@ -58,62 +65,65 @@ class Update:
         updates = replay.added - settings.batch_size
         if updates < 0:
             return
-        replay.sample()
         phase = updates % settings.policy_delay
+        replay.sample()
         if phase and replay.batch_is_buffer and not self._noise:
             # The target networks have not moved, so only the new transition lacks its y.
             run(self._find_newest_target)
             self._store_newest_target(replay.newest_slot)
         else:
-            run(self._find_targets)
-        run(self._find_critic_gradient)
+            run(self._find_targets)  # (1), (2)
+        run(self._find_critic_gradient)  # (3)
         self.critics.descend()
         if phase == settings.policy_delay - 1:
-            run(self._find_actor_gradient)
+            run(self._find_actor_gradient)  # (4)
             self.actor.descend()
-            self.actor.move_target(settings.tau)
+            self.actor.move_target(settings.tau)  # (5)
             self.critics.move_target(settings.tau)
 
     def _target_kernels(self, batch: Transitions) -> tuple[Tensor, list[Kernel]]:
-        actor = self.actor_network.bind(self.actor.target, batch.next_features)
-        inputs, join = self._critic_inputs(actor.outputs, batch.next_features)
-        critics = self.critic_network.bind(self.critics.target, inputs)
-        targets = batch.reward.new_zeros(batch.reward.shape)
-        return targets, [
-            *actor.forward,
-            *([partial(self._smooth, actor.outputs)] if self._noise else []),
+        """Equations (1) and (2). Gives y too."""
+        mu = self.actor_network.bind(self.actor.target, batch.next_features)
+        inputs, join = self._critic_inputs(mu.outputs, batch.next_features)
+        q = self.critic_network.bind(self.critics.target, inputs)
+        y = batch.reward.new_zeros(batch.reward.shape)
+        return y, [
+            *mu.forward,  # a′ = μ′(s′)
+            *([partial(self._add_noise, mu.outputs)] if self._noise else []),
             *join,
-            *critics.forward,
-            elementwise("minimum", *critics.outputs.split(1, dim=1), out=targets),
-            elementwise("multiply", targets, batch.discount, out=targets),
-            elementwise("add", targets, batch.reward, out=targets),
+            *q.forward,  # Q₁′(s′, a′), Q₂′(s′, a′)
+            elementwise("minimum", *q.outputs.split(1, dim=1), out=y),  # min(Q₁′, Q₂′)
+            elementwise("multiply", y, batch.discount, out=y),  # γ min(Q₁′, Q₂′)
+            elementwise("add", y, batch.reward, out=y),  # r + γ min(Q₁′, Q₂′)
         ]
 
     def _critic_kernels(self, batch: Transitions) -> list[Kernel]:
+        """The gradient of (3), for both critics."""
         inputs, join = self._critic_inputs(batch.action, batch.features)
-        critics = self.critic_network.bind(self.critics.weights, inputs, self.critics.gradient)
-        share = inputs.new_tensor(2 / self._settings.batch_size)
+        q = self.critic_network.bind(self.critics.weights, inputs, self.critics.gradient)
+        two_by_n = inputs.new_tensor(2 / self._settings.batch_size)
         return [
             *join,
-            *critics.forward,
-            elementwise("subtract", critics.outputs, self.targets, out=critics.slopes),
-            elementwise("multiply", critics.slopes, share, out=critics.slopes),
-            *critics.backward,
+            *q.forward,  # Q(s, a)
+            elementwise("subtract", q.outputs, self.targets, out=q.slopes),  # Q - y
+            elementwise("multiply", q.slopes, two_by_n, out=q.slopes),  # ∂L/∂Q = 2 (Q - y) / N
+            *q.backward,  # ∂L/∂θ = ∂L/∂Q · ∂Q/∂θ
         ]
 
     def _actor_kernels(self, batch: Transitions) -> list[Kernel]:
-        actor = self.actor_network.bind(self.actor.weights, batch.features, self.actor.gradient)
-        inputs, join = self._critic_inputs(actor.outputs, batch.features)
-        first_critic = replace(self.critic_network, copies=1).bind(
-            self.critics.weights, inputs, input_slopes=(slice(self._action_size), actor.slopes)
+        """The gradient of (4)."""
+        mu = self.actor_network.bind(self.actor.weights, batch.features, self.actor.gradient)
+        inputs, join = self._critic_inputs(mu.outputs, batch.features)
+        q1 = replace(self.critic_network, copies=1).bind(
+            self.critics.weights, inputs, input_slopes=(slice(self._action_size), mu.slopes)
         )
-        first_critic.slopes.fill_(-1 / self._settings.batch_size)
+        q1.slopes.fill_(-1 / self._settings.batch_size)  # ∂J/∂Q₁ = -1 / N
         return [
-            *actor.forward,
+            *mu.forward,  # a = μ(s)
             *join,
-            *first_critic.forward[:-1],  # its slope does not depend on its value
-            *first_critic.backward,
-            *actor.backward,
+            *q1.forward[:-1],  # Q₁(s, a), but for the last layer, whose value is not needed
+            *q1.backward,  # ∂J/∂a = ∂J/∂Q₁ · ∂Q₁/∂a
+            *mu.backward,  # ∂J/∂θ = ∂J/∂a · ∂μ/∂θ
         ]
 
     def _critic_inputs(self, action: Tensor, features: Tensor) -> tuple[Tensor, list[Kernel]]:
@@ -122,7 +132,7 @@ class Update:
         places = inputs.split([self._action_size, self._seen], dim=2)
         return inputs, list(map(copy, parts, places))
 
-    def _smooth(self, actions: Tensor) -> None:
+    def _add_noise(self, actions: Tensor) -> None:
         assert self._noise
         bound = self._settings.target_noise_clip
         noise = self._settings.target_noise * self._noise.at(self._replay.added)
