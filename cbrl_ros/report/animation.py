@@ -49,7 +49,9 @@ def view_bounds(traces: Iterable[Trace], world: World | None, profile: Profile) 
 
 
 def _walls(world: World) -> str:
-    shapes = [f'<polygon points="{_pairs(polygon, " ")}"/>' for polygon in world.polygons]
+    rings = "".join(f"M{_pairs(polygon, ' ')}Z" for polygon in world.polygons)
+    hairline = f'stroke="{WALL}" stroke-width=".5" vector-effect="non-scaling-stroke"'
+    shapes = [f'<path d="{rings}" {hairline}/>']
     shapes += [f'<circle cx="{x:.3f}" cy="{y:.3f}" r="{r:.3f}"/>' for x, y, r in world.circles]
     return f'<g fill="{WALL}">{"".join(shapes)}</g>'
 
@@ -84,7 +86,7 @@ def _moving_robot(clip: Trace, world: World | None, profile: Profile) -> str:
 
 def _rays(frames: Trace, world: World, profile: Profile, timing: str) -> str:
     points, sight = frames.pose[:, :2], profile.radius + profile.sensor_reach
-    near = Surroundings(world.outlines, sight).of(points)
+    near = Surroundings((world.visible or world).outlines, sight).of(points)
     lengths = np.minimum(near.cast(points, frames.pose[:, 2:] + profile.bearings), sight)
     return "".join(
         f'<line transform="rotate({bearing:g})" stroke="{RED}" opacity=".5" '

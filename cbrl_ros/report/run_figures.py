@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PatchCollection
 from matplotlib.figure import Figure
-from matplotlib.patches import Circle, Polygon
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.learning.readout import discounted_returns
@@ -24,9 +24,19 @@ MAX_CURVE_BINS = 120
 
 def draw_world(axes: Axes, world: World | None) -> None:
     axes.set(aspect="equal", facecolor=FLOOR, xlabel="x (m)", ylabel="y (m)")
-    if world:
-        shapes = [*map(Polygon, world.polygons), *(Circle((x, y), r) for x, y, r in world.circles)]
-        axes.add_collection(PatchCollection(shapes, color=WALL, linewidth=0))
+    if not world:
+        return
+    # What the body hits and the sensors miss is paler.
+    layers = [(world, 0.4), (world.visible, 1.0)] if world.visible else [(world, 1.0)]
+    for layer, opacity in layers:
+        rings = [Path(np.vstack([ring, ring[:1]]), closed=True) for ring in layer.polygons]
+        rings += [Path.circle((x, y), radius) for x, y, radius in layer.circles]
+        outline = Path.make_compound_path(*rings)
+        axes.add_artist(PathPatch(outline, color=WALL, alpha=opacity, linewidth=0.3))
+    for obstacle in world.moving:
+        axes.plot(*obstacle.poses[:, :2].T, ":", color=WALL, linewidth=1)
+    axes.update_datalim(world.bounds)
+    axes.autoscale_view()
 
 
 def paths_figure(phases: Mapping[str, Trace], world: World | None, profile: Profile) -> Figure:

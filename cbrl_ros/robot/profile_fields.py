@@ -30,6 +30,19 @@ class ProfileFields(Settings):
 
     name: str = setting(..., "Name shown in reports and stored in policy files.")
     body_diameter: float = setting(..., "Width of the round body.", unit="m", low=0.02, high=2)
+    body_height: float = setting(
+        0.07, "Top of the body. It passes under what is higher.", unit="m", low=0.015, high=1.9
+    )
+    ground_clearance: float = setting(
+        0.005, "It drives over what is lower than this.", unit="m", low=0.001, high=0.2
+    )
+    sensor_height: float = setting(
+        0.0,
+        "Height at which the sensors look; with 0, simulated ones see all that the body can hit.",
+        unit="m",
+        low=0,
+        high=1.9,
+    )
     wheel_radius: float = setting(..., "Radius of a wheel.", unit="m", low=0.003, high=0.5)
     wheel_separation: float = setting(..., "Distance between wheels.", unit="m", low=0.01, high=2)
     max_wheel_speed: float = setting(..., "Top speed of a wheel.", unit="m/s", low=0.01, high=2)

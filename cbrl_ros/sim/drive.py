@@ -75,3 +75,4 @@ class DriveSimulator:
             moved[blocked, :2] = self.pose[blocked, :2]
             self.pose = moved
             self.touching |= blocked
+            self.worlds.advance(duration / parts, points)

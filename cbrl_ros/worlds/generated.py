@@ -18,25 +18,21 @@ DOOR_WIDTHS = 2.2, 3.2
 
 def generate_world(profile: Profile | None, seed: int, start: Floats | None = None) -> World:
     """The kinds take turns, so that any three seeds in a row give one of each."""
-    unit = unit_length(profile or load_profile("khepera"))
-    plan = _Plan(
-        np.random.default_rng([seed, PURPOSE]), None if start is None else start[:2] / unit
-    )
+    profile = profile or load_profile("khepera")
+    # The body's width, or more for a robot that keeps farther from walls than it is wide.
+    unit = profile.radius + max(profile.radius, profile.penalty_distance)
+    random = np.random.default_rng([seed, PURPOSE])
+    plan = _Plan(random, 2 * profile.radius / unit, None if start is None else start[:2] / unit)
     (_room, _flat, _course)[seed % 3](plan)
     polygons = tuple(unit * polygon for polygon in plan.polygons)
     return World(GENERATED, polygons, unit * plan.circles, start, seed=seed)
 
 
-def unit_length(profile: Profile) -> float:
-    """The body's width, or more for a robot that keeps farther from walls than it is wide."""
-    return max(2 * profile.radius, 0.7 * (profile.radius + profile.penalty_distance))
-
-
 class _Plan:
     """A floor plan that is being drawn, around (0, 0). A chosen start is kept clear."""
 
-    def __init__(self, random: Generator, start: Floats | None) -> None:
-        self.random, self.start = random, start
+    def __init__(self, random: Generator, body: float, start: Floats | None) -> None:
+        self.random, self.body, self.start = random, body, start
         self.polygons: list[Floats] = []
         self.circles: Floats = np.empty((0, 3))
 
@@ -53,13 +49,13 @@ class _Plan:
 
     def wall(self, axis: int, place: float, begin: float, end: float) -> None:
         """A wall across `axis`, at `place` along it."""
-        order = slice(None, None, -1 if axis else 1)
-        centre, size = (place, (begin + end) / 2)[order], (WALL, end - begin + WALL)[order]
-        self.polygons.append(rectangle(*centre, *size))
+        middle, length = (begin + end) / 2, end - begin + WALL
+        box = (middle, place, length, WALL) if axis else (place, middle, WALL, length)
+        self.polygons.append(rectangle(*box))
 
     def scatter(self, corners: Floats, count: int, radii: tuple[float, float], gap: float) -> None:
         """Boxes and posts, each at least `gap` from all else, so that none closes a way."""
-        places = self.random.uniform(*corners, (12 * count, 2))
+        places = self.random.uniform(corners[0], corners[1], (12 * count, 2))
         sizes = self.random.uniform(*radii, len(places))
         room = World("", tuple(self.polygons), self.circles).clearance(places)
         if self.start is not None:
@@ -91,7 +87,7 @@ def _flat(plan: _Plan) -> None:
 
 def _course(plan: _Plan) -> None:
     corners = plan.enclose((16, 10), (24, 16))
-    plan.scatter(corners, 80, (0.15, 0.6), gap=plan.random.uniform(1.5, 2.0))
+    plan.scatter(corners, 80, (0.15, 0.6), gap=plan.body + plan.random.uniform(0.45, 1.0))
 
 
 def _divide(plan: _Plan, corners: Floats, doors: list[Floats]) -> Iterator[Floats]:

@@ -1,14 +1,19 @@
 """The one way to a world, whatever its kind."""
 
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
-from cbrl_ros.files import find_file
+from cbrl_ros.errors import UserError
+from cbrl_ros.files import find_file, shipped_names
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.worlds.generated import GENERATED, generate_world
 from cbrl_ros.worlds.sdf import read_sdf
 from cbrl_ros.worlds.settings import WorldSettings
-from cbrl_ros.worlds.world import World
+from cbrl_ros.worlds.world import Heights, World
+
+MAP_SUFFIXES = (".yaml", ".yml")
+IMAGE_SUFFIXES = (".pgm", ".png", ".bmp")
 
 
 def load_world(
@@ -17,14 +22,52 @@ def load_world(
     settings: WorldSettings | None = None,
     seed: int = 0,
 ) -> World:
-    """`name` is a shipped world, an SDF file or `generated`. Only the last depends on `seed`."""
-    start = (settings or WorldSettings()).start_pose
-    if name == GENERATED:
-        return generate_world(profile, seed, start)
-    world = read_sdf(find_file(name, "world", "worlds", ".sdf")).world
-    return world if start is None else replace(world, start=start)
+    """`name` is a shipped world, an SDF file, an occupancy map's YAML file, or `generated`.
+
+    Only the last depends on `seed`. The simulators fit any world to their own robot and seeds.
+    """
+    settings = settings or WorldSettings()
+    start = settings.start_pose
+    world = generate_world(profile, seed, start) if name == GENERATED else _read(name, profile)
+    return replace(
+        world,
+        start=world.start if start is None else start,
+        added_obstacles=settings.moving_obstacles,
+        added_speed=settings.obstacle_speed,
+    )
 
 
 def world_for(world: World, profile: Profile, seed: int) -> World:
     """The world as this robot meets it at this seed, for whichever it was loaded."""
-    return world if world.seed is None else generate_world(profile, seed, world.start)
+    if world.seed is not None:
+        return _with_choices(generate_world(profile, seed, world.start), world)
+    heights = Heights.of(profile)
+    return world if world.heights in (None, heights) else _cut_again(world, heights)
+
+
+@lru_cache(maxsize=4)
+def _cut_again(world: World, heights: Heights) -> World:
+    return _with_choices(read_sdf(Path(world.address), heights).world, world)
+
+
+def _with_choices(world: World, old: World) -> World:
+    return replace(
+        world, start=old.start, added_obstacles=old.added_obstacles, added_speed=old.added_speed
+    )
+
+
+def _read(name: str | Path, profile: Profile | None) -> World:
+    try:
+        path = find_file(name, "world", "worlds", ".sdf")
+    except UserError:
+        names = ", ".join([*shipped_names("worlds", ".sdf"), GENERATED])
+        raise UserError(
+            f"No world '{name}': give one of {names}, or the path of an SDF file or a map's YAML."
+        ) from None
+    if path.suffix.lower() in IMAGE_SUFFIXES:
+        raise UserError(f"{path} is an image, which has no scale; give the map's YAML file.")
+    if path.suffix.lower() in MAP_SUFFIXES:
+        from cbrl_ros.worlds.maps import map_world
+
+        return map_world(path)
+    return read_sdf(path, Heights.of(profile)).world

@@ -1,7 +1,8 @@
-"""Reads the obstacles of an SDF world: all collision geometry at the height of a robot's body."""
+"""Reads an SDF world: its collision geometry, at the heights of a robot's body and sensors."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from reprlib import repr as short_repr
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -9,32 +10,20 @@ import numpy as np
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.errors import UserError
-from cbrl_ros.worlds.sdf_document import mistake, numbers, read_document, text_of
-from cbrl_ros.worlds.sdf_frames import Scope, read_pose
-from cbrl_ros.worlds.solids import LEVEL, Solid, floor_height
-from cbrl_ros.worlds.world import World
+from cbrl_ros.worlds.left_out import some_of, summarise
+from cbrl_ros.worlds.mesh_files import UnreadableMeshError
+from cbrl_ros.worlds.sdf_actors import read_script
+from cbrl_ros.worlds.sdf_document import read_document
+from cbrl_ros.worlds.sdf_frames import Scope
+from cbrl_ros.worlds.sdf_shapes import read_solid
+from cbrl_ros.worlds.sdf_state import apply_state
+from cbrl_ros.worlds.sdf_survey import Survey
+from cbrl_ros.worlds.solids import floor_height
+from cbrl_ros.worlds.world import Heights, MovingObstacle, World
 
-BODY_BOTTOM_M = 0.005
-BODY_TOP_M = 0.07
-MIN_SIZE_M = 1e-6
-MAX_SHAPES = 10_000
 START_FRAME = "start"
-
-# Any other child is reported, as it may be an actor, a population or a misspelt <pose>.
-UNDERSTOOD = {
-    parent: set(children.split())
-    for parent, children in {
-        "world": "model frame joint include light plugin physics gravity magnetic_field wind scene "
-        "atmosphere gui audio spherical_coordinates state",
-        "model": "model frame joint include link pose static self_collide allow_auto_disable "
-        "enable_wind plugin gripper scale",
-        "link": "collision visual pose frame inertial gravity kinematic self_collide enable_wind "
-        "must_be_base_link velocity_decay sensor light projector battery particle_emitter "
-        "audio_sink audio_source",
-        "collision": "geometry pose frame surface max_contacts laser_retro density "
-        "auto_inertia_params",
-    }.items()
-}
+PERSON_RADIUS_M = 0.25
+MAX_ACTORS = 1000
 
 
 class SdfWorld(NamedTuple):
@@ -44,141 +33,91 @@ class SdfWorld(NamedTuple):
     has_plane: bool
 
 
-def read_sdf(path: Path) -> SdfWorld:
+def read_sdf(path: Path, heights: Heights) -> SdfWorld:
     document, files = read_document(path)
     [root] = document.findall("world")
-    scope, survey = Scope(root), _Survey()
+    apply_state(root)
+    scope, survey = Scope(root), Survey()
+    actors = root.findall("actor")
+    if len(actors) > MAX_ACTORS:
+        raise UserError(f"{path} has more than the limit of {MAX_ACTORS:,} actors.")
     try:
-        survey.visit(root, scope, np.eye(4), "")
-        start = _start_pose(root, scope)
+        survey.visit(root, scope, np.eye(4))
+        frame = root.find(f"frame[@name='{START_FRAME}']")
+        start = None if frame is None else _flat(scope.place(frame))
+        floor = floor_height([s for _, s in survey.solids], max(survey.planes, default=None))
+        band = floor + heights.bottom, floor + heights.top
+        moving = [_actor(actor, scope.place(actor), band, survey) for actor in actors]
     except RecursionError:
         raise UserError(f"{path} chains too many frames; place more of them directly.") from None
 
-    floor = floor_height(survey.solids, max(survey.planes, default=0.0))
-    band = (floor + BODY_BOTTOM_M, floor + BODY_TOP_M)
-    outlines = [shape for solid in survey.solids if (shape := solid.outline(*band)) is not None]
-    unused = survey.unused + _moved_by_state(root)
-    unused += [
+    unused = survey.unused + [
         f"{name} (a visual with no collision)"
         for name, solids in survey.ghosts.items()
-        if any(solid is None or solid.outline(*band) is not None for solid in solids)
+        if any(solid is None or solid.outlines(*band) for solid in solids)
     ]
-    if not outlines:
-        left_out = f" Left out: {', '.join(unused[:3])}." if unused else ""
+    if survey.lost_share > 0.5:
+        raise UserError(f"Most of {path} cannot be read: {summarise(unused)}.")
+    world = replace(
+        _cut(survey, band, floor, heights.sensors),
+        name=path.name.removesuffix(".xacro").rsplit(".", 1)[0],
+        start=start,
+        path=path,
+        unused=tuple(unused),
+        files=(*files, *survey.meshes.files),
+        heights=heights,
+        moving=tuple(filter(None, moving)),
+    )
+    if not (world.polygons or world.circles.size or world.moving):
+        left_out = f" Left out: {summarise(unused)}." if unused else ""
         raise UserError(
-            f"{path} has no obstacle between {BODY_BOTTOM_M:g} and {BODY_TOP_M:g} m above its "
-            f"floor; add a box or a cylinder as a <collision>.{left_out}"
+            f"{path} has no obstacle between {heights.bottom:g} and {heights.top:g} m above its "
+            f"floor, where the robot's body is; add a <collision> there.{left_out}"
         )
-    polygons = tuple(shape for shape in outlines if shape.ndim == 2)
-    circles = np.array([shape for shape in outlines if shape.ndim == 1]).reshape(-1, 3)
-    world = World(path.stem, polygons, circles, start, path, tuple(unused), files)
     return SdfWorld(world, document, floor, floor in survey.planes)
 
 
-class _Survey:
-    """Walks a world, and sorts all of its geometry."""
+def _cut(survey: Survey, band: tuple[float, float], floor: float, sensors: float) -> World:
+    cuts = [(name, solid, hit) for name, solid in survey.solids if (hit := solid.outlines(*band))]
+    body = _world_of(outline for *_, outlines in cuts for outline in outlines)
+    if not sensors:
+        return body
+    seen = [(name, solid.outlines(floor + sensors, floor + sensors)) for name, solid, _ in cuts]
+    visible = _world_of(outline for _, outlines in seen for outline in outlines)
+    if np.array_equal(visible.edges, body.edges) and np.array_equal(visible.circles, body.circles):
+        return body
+    unseen = [name.split("::") for name, outlines in seen if not outlines]
+    names = (f"{part[-3]}::{part[-1]}" for part in unseen)
+    remark = f"The sensors, {sensors:g} m up, miss what the body can hit of {some_of(names)}."
+    return replace(body, visible=visible, remarks=(remark,) if unseen else ())
 
-    def __init__(self) -> None:
-        self.solids: list[Solid] = []
-        self.planes: list[float] = []
-        self.ghosts: dict[str, list[Solid | None]] = {}
-        self.unused: list[str] = []
 
-    def visit(self, element: Element, scope: Scope, origin: Floats, prefix: str) -> None:
-        self._note_strangers(element, prefix.removesuffix("::") or "the world")
-        for include in element.findall("include"):
-            name = text_of(include, "name") or text_of(include, "uri")
-            self.unused.append(f"{prefix}{name} (a model that would have to be downloaded)")
-        for link in element.findall("link") if element.tag == "model" else []:
-            self._visit_link(link, scope, origin, prefix + link.get("name", "link"))
-        for model, inner in scope.inner.items():
-            name = model.get("name", "model")
-            self.visit(model, inner, origin @ scope.place(model), f"{prefix}{name}::")
+def _world_of(outlines: Iterable[Floats]) -> World:
+    shapes = list(outlines)
+    circles = np.array([shape for shape in shapes if shape.ndim == 1]).reshape(-1, 3)
+    return World("", tuple(shape for shape in shapes if shape.ndim == 2), circles)
 
-    def _visit_link(self, link: Element, scope: Scope, origin: Floats, name: str) -> None:
-        self._note_strangers(link, name)
-        collisions = link.findall("collision")
-        for collision in collisions:
-            part = f"{name}::{collision.get('name', 'collision')}"
-            self._note_strangers(collision, part)
-            self._add(_shape_of(collision), origin @ scope.place(collision, link), part)
-        for visual in [] if collisions else link.findall("visual"):
-            shape = _shape_of(visual)
-            if shape.tag not in ("plane", "empty"):
-                solid = _solid(shape, origin @ scope.place(visual, link))
-                self.ghosts.setdefault(name, []).append(solid)
 
-    def _add(self, shape: Element, transform: Floats, name: str) -> None:
-        if solid := _solid(shape, transform):
-            self.solids.append(solid)
-            if len(self.solids) > MAX_SHAPES:
-                raise mistake(shape, f"the world has more than the limit of {MAX_SHAPES:,} shapes.")
-        elif shape.tag == "plane":
-            given = shape.find("normal")
-            normal = transform[:3, :3] @ (numbers(given, 3) if given is not None else [0, 0, 1])
-            if normal[2] > (1 - LEVEL) * np.linalg.norm(normal):
-                self.planes.append(float(transform[2, 3]))
+def _actor(
+    actor: Element, origin: Floats, band: tuple[float, float], survey: Survey
+) -> MovingObstacle | None:
+    """It has the shapes of its links; with none of those, it is a person."""
+    name, scope = actor.get("name", "actor"), Scope(actor)
+    survey.note_plugins(actor, name)
+    times, poses, loops = read_script(actor, origin)
+    flat = np.array([_flat(pose) for pose in poses])
+    flat[:, 2] = np.unwrap(flat[:, 2])
+    outlines = [] if actor.findall("link") else [np.array([0, 0, PERSON_RADIUS_M])]
+    for link in actor.findall("link"):
+        for part in link.findall("collision") or link.findall("visual"):
+            try:
+                solid = read_solid(part, scope.place(part, link), survey.meshes)
+            except UnreadableMeshError as reason:
+                survey.unused.append(f"{name} ({reason})")
             else:
-                self.unused.append(f"{name} (a plane that is not a level floor)")
-        elif shape.tag != "empty":
-            self.unused.append(f"{name} (<{shape.tag}> is not a box, cylinder or sphere)")
-
-    def _note_strangers(self, element: Element, name: str) -> None:
-        self.unused += [
-            f"<{child.tag}> in {name} (an element that is not read)"
-            for child in element
-            if child.tag not in UNDERSTOOD[element.tag] and ":" not in child.tag
-        ]
+                outlines += solid.outlines(*np.subtract(band, poses[0, 2, 3]))
+    return MovingObstacle(_world_of(outlines), times, flat, loops) if outlines else None
 
 
-def _shape_of(part: Element) -> Element:
-    shapes = part.findall("geometry/*")
-    if len(shapes) != 1 and {shape.tag for shape in shapes} != {"polyline"}:
-        raise mistake(part, f"a <{part.tag}> needs a <geometry> with one shape in it.")
-    return shapes[0]
-
-
-def _solid(shape: Element, transform: Floats) -> Solid | None:
-    if shape.tag == "box":
-        return Solid("box", np.array(_lengths(shape, "size", 3)), transform)
-    if shape.tag == "cylinder":
-        size = [2 * _lengths(shape, "radius")[0]] * 2 + _lengths(shape, "length")
-        return Solid("cylinder", np.array(size), transform)
-    if shape.tag == "sphere":
-        return Solid("sphere", np.full(3, 2 * _lengths(shape, "radius")[0]), transform)
-    return None
-
-
-def _lengths(shape: Element, tag: str, count: int = 1) -> list[float]:
-    element = shape.find(tag)
-    if element is None:
-        raise mistake(shape, f"this <{shape.tag}> has no <{tag}>; add one.")
-    values = numbers(element, count)
-    if min(values) < MIN_SIZE_M:
-        raise mistake(element, f"<{tag}> is {short_repr(values)}; a length must be above zero.")
-    return values
-
-
-def _start_pose(root: Element, scope: Scope) -> Floats | None:
-    frame = root.find(f"frame[@name='{START_FRAME}']")
-    if frame is None:
-        return None
-    transform = scope.place(frame)
+def _flat(transform: Floats) -> Floats:
     return np.array([*transform[:2, 3], np.arctan2(transform[1, 0], transform[0, 0])])
-
-
-def _moved_by_state(root: Element) -> list[str]:
-    """Gazebo Classic saved moved and scaled models in <state>, which today's Gazebo ignores."""
-
-    def layout(model: Element) -> Floats:
-        pose, scale = model.find("pose"), model.find("scale")
-        placed = np.eye(4) if pose is None else read_pose(pose)
-        return np.append(placed, [1, 1, 1] if scale is None else numbers(scale, 3))
-
-    models = {model.get("name"): model for model in root.findall("model")}
-    return [
-        f"<state> of {saved.get('name')} (the pose and size in its <model> are used)"
-        for saved in root.findall("state/model")
-        if saved.get("name") not in models
-        or not np.allclose(layout(saved), layout(models[saved.get("name")]), atol=1e-3)
-    ]

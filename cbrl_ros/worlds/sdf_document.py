@@ -12,16 +12,18 @@ from xml.parsers import expat
 
 from cbrl_ros.errors import UserError
 from cbrl_ros.files import read_limited
+from cbrl_ros.worlds.resources import Resources
+from cbrl_ros.worlds.sdf_xacro import expand_xacro
 
 MAX_BYTES = 20_000_000
 MAX_ELEMENTS = 500_000
 MAX_DEPTH = 100
 MAX_INCLUDE_DEPTH = 20
 MAX_MAGNITUDE = 1e6
-MODEL_PATH_VARIABLES = ("GZ_SIM_RESOURCE_PATH", "SDF_PATH", "GAZEBO_MODEL_PATH")
 # Nearly every world includes these by name or address, and neither is an obstacle.
 STOCK_MODEL = re.compile(r"(model:/|https?://.*/models)/(sun|ground(_| |%20)plane)(/\d*)?", re.I)
 COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.DOTALL)
+XACRO = re.compile(rb"<xacro:|xmlns:xacro")
 FILE_TAGS = {"uri", "albedo_map", "normal_map", "metalness_map", "roughness_map", "emissive_map"}
 
 
@@ -64,7 +66,7 @@ def numbers(element: Element, count: int) -> list[float]:
 def read_document(path: Path) -> tuple[Element, tuple[Path, ...]]:
     """The <sdf> element, which holds one <world>, and the files that it came from.
 
-    Only remote includes are left in it.
+    Only the includes that were not found are left in it.
     """
     reader = _Reader(path)
     root = reader.read_sdf(path, ())
@@ -73,7 +75,8 @@ def read_document(path: Path) -> tuple[Element, tuple[Path, ...]]:
         raise mistake(worlds[1], "this is a second <world>; keep one to a file.")
     if not worlds:
         # A building editor saves a lone model.
-        world = Element("world", name="world")
+        world = Located("world", name="world")
+        world.path, world.line = path, 1
         world.extend(root)
         root[:] = [world]
     return root, tuple(reader.files)
@@ -84,19 +87,16 @@ class _Reader:
         self._path = path
         self.files: dict[Path, None] = {}
         self._bytes = self._elements = 0
-        folders = [os.environ.get(name, "").split(os.pathsep) for name in MODEL_PATH_VARIABLES]
-        here = path.resolve().parent
-        self._model_folders = [here, here / "models", here.parent / "models"]
-        self._model_folders += [Path(folder) for group in folders for folder in group if folder]
+        self._resources = Resources(path)
 
     def read_sdf(self, path: Path, including: tuple[Path, ...]) -> Element:
         root = self._parse(path)
         if root.tag != "sdf":
-            mend = "convert it with 'gz sdf -p'" if root.tag == "robot" else "give an SDF world"
-            raise mistake(root, f"the file holds {short_repr(root.tag)}, not <sdf>; {mend}.")
+            advice = "convert it with 'gz sdf -p'" if root.tag == "robot" else "give an SDF world"
+            raise mistake(root, f"the file holds {short_repr(root.tag)}, not <sdf>; {advice}.")
         for element in root.iter():
             if element.tag in FILE_TAGS and element.text:
-                found = self._locate(element.text.strip(), path.parent)
+                found = self._resources.locate(element.text.strip(), path.parent)
                 element.text = str(found or element.text.strip())
         for parent in [*root.iter("world"), *root.iter("model")]:
             parent[:] = [
@@ -112,32 +112,18 @@ class _Reader:
         uri = text_of(element, "uri")
         if STOCK_MODEL.fullmatch(uri):
             return []
-        if uri.startswith(("http://", "https://")):
-            return [element]
         if not (os.path.isabs(uri) and os.path.exists(uri)):  # noqa: PTH110, PTH117
-            raise mistake(
-                element,
-                f"cannot find the model '{uri[:200]}'; put it beside the world, or add the folder "
-                "that holds it to GZ_SIM_RESOURCE_PATH.",
-            )
+            return [element]
         path = self._model_file(Path(uri))
         if path in including or len(including) > MAX_INCLUDE_DEPTH:
             raise mistake(
                 element, f"the includes loop, or nest more than {MAX_INCLUDE_DEPTH} deep."
             )
         included = self.read_sdf(path, including)
-        if not len(included) or included[0].tag == "world":
+        models = [child for child in included if child.tag in ("model", "actor", "light")]
+        if not models:
             raise mistake(element, f"{path} holds no model to include.")
-        return _placed(included[0], element)
-
-    def _locate(self, uri: str, folder: Path) -> Path | None:
-        scheme, _, name = uri.rpartition("://")
-        if not name or scheme not in ("", "file", "model", "package"):
-            return None
-        folders = self._model_folders if scheme == "model" else [folder, *self._model_folders]
-        candidates = (folder / name.replace("\\", "/") for folder in folders)
-        # Unlike Path's, this test takes an overlong name as absent.
-        return next((path.resolve() for path in candidates if os.path.exists(path)), None)  # noqa: PTH110
+        return _placed(models[0], element)
 
     def _model_file(self, path: Path) -> Path:
         if not path.is_dir():
@@ -155,6 +141,9 @@ class _Reader:
     def _parse(self, path: Path) -> Element:
         content = read_limited(path, MAX_BYTES).removeprefix(BOM_UTF8)
         self.files[path.resolve()] = None
+        if XACRO.search(COMMENT.sub(b"", content)):
+            content, included = expand_xacro(path)
+            self.files |= dict.fromkeys(included)
         self._bytes += len(content)
         if self._bytes > MAX_BYTES:
             raise UserError(f"{self._path} with its includes is past {MAX_BYTES / 1e6:g} MB.")
@@ -176,8 +165,6 @@ class _Reader:
                 raise mistake(
                     element, f"past the limit of {MAX_ELEMENTS:,} elements, {MAX_DEPTH} deep."
                 )
-            if tag.startswith("xacro:"):
-                raise mistake(element, "this is a xacro template; run xacro on it first.")
 
         def end(tag: str) -> None:
             nonlocal depth

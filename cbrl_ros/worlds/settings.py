@@ -13,6 +13,12 @@ class WorldSettings(Settings):
     start: str = setting(
         "", "Where the robot starts, as X,Y,YAW in metres and degrees; by default a free place."
     )
+    moving_obstacles: int = setting(
+        0, "Round obstacles of the robot's size that walk about the world.", low=0, high=100
+    )
+    obstacle_speed: float = setting(
+        0.5, "Speed of those obstacles, as a share of the robot's driving speed.", low=0.01, high=5
+    )
 
     @property
     def start_pose(self) -> Floats | None:

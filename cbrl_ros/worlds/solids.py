@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import Literal
+from typing import Literal, Protocol
 
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
@@ -11,10 +11,25 @@ from scipy.spatial import ConvexHull, QhullError
 from cbrl_ros.arrays import Floats
 
 LEVEL = 1e-6  # a tilt whose cosine is this near 1 is no tilt
+LOWEST_STOREY_M = 0.5
 _ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
 _BOX = np.array(list(product((-0.5, 0.5), repeat=3)))
 _PRISM = np.array([(np.cos(a) / 2, np.sin(a) / 2, z) for a in _ANGLES for z in (-0.5, 0.5)])
 _SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
+
+
+class Shape(Protocol):
+    """A `Solid` or a `Mesh`."""
+
+    @property
+    def centre(self) -> Floats: ...
+
+    @property
+    def bounds(self) -> Floats: ...
+
+    def level_tops(self) -> Floats: ...
+
+    def outlines(self, low: float, high: float) -> list[Floats]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +57,18 @@ class Solid:
     def bounds(self) -> Floats:
         return np.array([self.corners.min(axis=0), self.corners.max(axis=0)])
 
+    @property
+    def is_slab(self) -> bool:
+        return self.is_upright and bool(4 * self.size[2] < self.size[:2].min())
+
+    def level_tops(self) -> Floats:
+        """Rows of (height, area), for what could be a piece of floor."""
+        return np.array([[self.bounds[1, 2], self.size[:2].prod()]])[: int(self.is_slab)]
+
+    def outlines(self, low: float, high: float) -> list[Floats]:
+        outline = self.outline(low, high)
+        return [] if outline is None else [outline]
+
     def outline(self, low: float, high: float) -> Floats | None:
         """The part between two heights, from above: a polygon, or a circle (x, y, radius)."""
         if self.bounds[1, 2] <= low or self.bounds[0, 2] >= high:
@@ -58,22 +85,36 @@ class Solid:
         return corners if self.transform[2, 2] > 0 else corners[::-1]
 
 
-def floor_height(solids: list[Solid], ground: float) -> float:
-    """The top of the highest slab that the rest of the world stands on, or else `ground`."""
-    if not solids:
-        return ground
-    centres = np.array([solid.centre[:2] for solid in solids])
-    low, high = centres.min(axis=0), centres.max(axis=0)
-    tops = np.sort([solid.bounds[1, 2] for solid in solids])
-    heights = []
-    for solid in solids:
-        start, end = solid.bounds
-        is_slab = solid.is_upright and 4 * solid.size[2] < solid.size[:2].min()
-        if is_slab and (start[:2] <= low).all() and (end[:2] >= high).all():
-            higher = len(tops) - np.searchsorted(tops, end[2] + 0.01)
-            if 2 * higher >= len(tops):
-                heights.append(float(end[2]))
-    return max([ground, *heights])
+def floor_height(solids: list[Shape], plane: float | None) -> float:
+    """The top of what the rest of the world stands on: slabs or a mesh, a plane, or else z = 0."""
+    heights = [] if plane is None else [plane]
+    if solids:
+        centres = np.array([solid.centre[:2] for solid in solids])
+        bounds = np.array([solid.bounds for solid in solids])
+        is_under_all = (bounds[:, 0, :2] <= centres.min(axis=0)).all(axis=1)
+        is_under_all &= (bounds[:, 1, :2] >= centres.max(axis=0)).all(axis=1)
+        levels = [
+            solid.bounds[1, 2]
+            for solid, is_under in zip(solids, is_under_all, strict=True)
+            if is_under and isinstance(solid, Solid) and solid.is_slab
+        ]
+        wide = _wide_levels(solids, np.ptp(bounds.reshape(-1, 3), axis=0)[:2].prod() / 2)
+        tops = np.sort(bounds[:, 1, 2])
+
+        def bears_most(level: float) -> bool:
+            return bool(2 * np.searchsorted(tops, level + 0.01) <= len(tops))
+
+        heights += filter(bears_most, levels)
+        wide = [level for level in wide if bears_most(level)]
+        # Above the lowest storey, a wide level is a ceiling or another storey.
+        heights += [z for z in wide if z < max([min(wide), *heights]) + LOWEST_STOREY_M]
+    return float(max(heights, default=0.0))
+
+
+def _wide_levels(solids: list[Shape], least_area: float) -> list[float]:
+    heights, areas = np.vstack([solid.level_tops() for solid in solids]).T
+    levels, which = np.unique(heights.round(3), return_inverse=True)
+    return list(levels[np.bincount(which, areas, len(levels)) >= least_area])
 
 
 def _sliced(corners: Floats, low: float, high: float) -> Floats | None:

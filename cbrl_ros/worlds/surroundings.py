@@ -46,7 +46,7 @@ class Surroundings:
                 for rows, grid in zip(self._rows, grids, strict=True):
                     if grid.shapes.size or rows.counts[row]:
                         rows.put(row, grid.near(*cells[row].tolist()))
-            self._near = Outlines(self._rows[0].filled, self._rows[1].filled, self._sight)
+            self._near = Outlines(self._rows[0].filled, self._rows[1].filled)
         return self._near
 
     def _grids_of(self, whole: Outlines) -> "tuple[_Grid, _Grid]":

@@ -1,5 +1,6 @@
 # iRobot Create 3. Needs irobot_create_msgs. It has no sensors at its sides or behind it.
 body_diameter: 0.328
+body_height: 0.093
 wheel_radius: 0.03575
 wheel_separation: 0.233
 max_wheel_speed: 0.306

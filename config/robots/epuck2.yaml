@@ -1,5 +1,6 @@
 # e-puck2 with cyberbotics/epuck_ros2.
 body_diameter: 0.07
+body_height: 0.045
 wheel_radius: 0.02
 wheel_separation: 0.05685
 max_wheel_speed: 0.15

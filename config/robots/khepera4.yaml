@@ -1,6 +1,7 @@
 # Khepera IV with zvafe/khepera4-ros2-stack.
 # Besides its own cmd_vel, that driver obeys /cmd_vel in any namespace.
 body_diameter: 0.14
+body_height: 0.058
 wheel_radius: 0.021
 wheel_separation: 0.1054
 max_wheel_speed: 0.81

@@ -1,5 +1,6 @@
 # Thymio II with jeguzzi/ros-thymio. It has no sensors at its sides.
 body_diameter: 0.16  # its nose is 80 mm ahead of the axle
+body_height: 0.053
 wheel_radius: 0.022
 wheel_separation: 0.0915
 max_wheel_speed: 0.17

@@ -1,5 +1,8 @@
 # TurtleBot3 Burger with ROBOTIS-GIT/turtlebot3, and an LDS-01 or LDS-02 scanner.
 body_diameter: 0.21
+body_height: 0.19
+ground_clearance: 0.01
+sensor_height: 0.17
 wheel_radius: 0.033
 wheel_separation: 0.16
 max_wheel_speed: 0.22

@@ -9,10 +9,10 @@ from sdf_text import OFFICE, box, cylinder, link, model, pose, world
 from cbrl_ros.errors import UserError
 from cbrl_ros.files import shipped_names
 from cbrl_ros.sim.sdf import load_scene, load_world
-from cbrl_ros.worlds import sdf, sdf_document
-from cbrl_ros.worlds.sdf import BODY_BOTTOM_M, BODY_TOP_M
+from cbrl_ros.worlds import sdf_document, sdf_survey
 from cbrl_ros.worlds.solids import Solid
 
+BODY_BOTTOM_M, BODY_TOP_M = 0.005, 0.07
 WALL = model(link(box()), name="wall")
 angles = st.floats(-3.14, 3.14)
 offsets = st.floats(-5, 5)
@@ -131,14 +131,19 @@ def test_a_merged_include_stands_where_a_plain_one_does(read):
 @pytest.mark.parametrize(
     ("content", "named"),
     [
-        (model(link("<mesh><uri>sofa.dae</uri></mesh>"), name="sofa"), "sofa::link::part (<mesh>"),
-        (model(link("<polyline/><polyline/>")), "(<polyline> is not"),
+        (
+            model(link("<mesh><uri>sofa.dae</uri></mesh>"), name="sofa"),
+            "sofa.dae (a mesh that",
+        ),
+        (model(link("<polyline/><polyline/>")), "(a <polyline> that encloses nothing"),
         (model(link(box(), part="visual"), name="ghost"), "ghost::link (a visual with no coll"),
         (model(link("<plane><normal>1 0 0</normal></plane>")), "not a level floor"),
         ("<include><uri>https://example.invalid/Chair</uri></include>", "Chair (a model that"),
-        ('<actor name="walker"/>', "<actor> in the world"),
+        ('<population name="cans"/>', "<population> in the world"),
+        ("<include><uri>model://sofa</uri></include>", "model://sofa (a model that was not found"),
+        (model(link("<heightmap/>")), "(a <heightmap>, which is not read"),
+        (model(link(box()), '<plugin filename="libspin.so"/>'), "libspin.so of thing (a plugin"),
         (model(link(box()), "<Pose>1 0 0 0 0 0</Pose>"), "<Pose> in thing"),
-        (f'<state><model name="wall">{flat(1, 0, 0)}</model></state>', "<state> of wall"),
     ],
 )
 def test_geometry_that_cannot_be_used_is_named(read, content, named):
@@ -176,10 +181,10 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(read, save):
         (world(model(link(box()), flat(0, 0, 90, 'degree="true"'))), "no attribute 'degree'"),
         (world(model(link(box()), flat(0, 0, 0, 'relative_to="door"'))), "no frame 'door'"),
         (world(model(link(box()), flat(0, 0, 0, 'relative_to="thing"'))), "loop of frames"),
-        (world("<include><uri>model://sofa</uri></include>"), "cannot find the model"),
+        (world("<include><uri>model://sofa</uri></include>"), "model://sofa (a model that was not"),
         (world("<include><uri>room.sdf</uri></include>"), "includes loop"),
-        (world(model(link("<mesh/>"), name="maze")), "Left out: maze"),
-        (world("<xacro:wall/>"), "run xacro"),
+        (world(model(link("<mesh/>"), name="maze")), "Most of"),
+        (world("<xacro:wall/>"), "xacro cannot expand"),
         ('<robot name="r"/>', "gz sdf -p"),
         ('<!DOCTYPE sdf [<!ENTITY a "b">]><sdf/>', "XML entity"),
         ("<sdf>" + "<model>" * 200, "100 deep"),
@@ -210,7 +215,7 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(read, data):
 @pytest.mark.parametrize(
     ("module", "limit", "cause"),
     [
-        (sdf, "MAX_SHAPES", "limit of 10 shapes"),
+        (sdf_survey, "MAX_SHAPES", "limit of 10 shapes"),
         (sdf_document, "MAX_ELEMENTS", "limit of 10 elements"),
         (sdf_document, "MAX_BYTES", "larger than the limit"),
     ],

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from cbrl_ros.arrays import Floats
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.drive import RAY_SPACING_DEGREES
-from cbrl_ros.worlds.sdf import BODY_BOTTOM_M, BODY_TOP_M
+from cbrl_ros.worlds.world import Heights
 
 MODEL = "cbrl_robot"
 
@@ -100,8 +100,8 @@ def robot_model(profile: Profile, pose: Floats, floor: float, command_topic: str
 
 
 def _body(profile: Profile) -> str:
-    radius = profile.radius
-    caster = min(radius / 8, BODY_TOP_M / 4)
+    radius, (bottom, top, _) = profile.radius, Heights.of(profile)
+    caster = min(radius / 8, top / 4)
     casters = "".join(
         f"""
     <collision name="{name}_caster">
@@ -116,8 +116,8 @@ def _body(profile: Profile) -> str:
   <link name="base_link">
     {_inertial(MASS_KG, MASS_KG * radius**2 / 2)}
     <collision name="shell">
-      <pose>0 0 {(BODY_BOTTOM_M + BODY_TOP_M) / 2} 0 0 0</pose>
-      <geometry>{_cylinder(radius, BODY_TOP_M - BODY_BOTTOM_M)}</geometry>
+      <pose>0 0 {(bottom + top) / 2} 0 0 0</pose>
+      <geometry>{_cylinder(radius, top - bottom)}</geometry>
       {surface(0, MEETS_SHELL)}
     </collision>
     <sensor name="bumper" type="contact">
@@ -153,11 +153,12 @@ def _sensor(profile: Profile, index: int) -> str:
     bearing, half_width = profile.bearings[index], math.radians(profile.sensor_width) / 2
     rays = 1 + 2 * math.ceil(profile.sensor_width / 2 / RAY_SPACING_DEGREES)
     mount = profile.radius - setback(profile)
+    height = profile.sensor_height or min(SENSOR_HEIGHT_M, 0.9 * profile.body_height)
     # Noise can bring a wall just out of reach into it.
     reach = profile.sensor_reach + 5 * profile.range_noise + setback(profile)
     return f"""
     <sensor name="ir{index}" type="gpu_lidar">
-      <pose>{mount * math.cos(bearing)} {mount * math.sin(bearing)} {SENSOR_HEIGHT_M}
+      <pose>{mount * math.cos(bearing)} {mount * math.sin(bearing)} {height}
         0 {-HALF_PIXEL} {bearing + HALF_PIXEL}</pose>
       <topic>/{range_topics(profile)[index]}</topic>
       <update_rate>{Timing.of(profile).rate}</update_rate>

@@ -24,7 +24,7 @@ from cbrl_ros.sim.gazebo.readings import NO_READINGS, PATIENCE_S, Gatherer, Read
 from cbrl_ros.sim.gazebo.stage import set_stage
 from cbrl_ros.sim.gazebo.world import WORLD
 from cbrl_ros.sim.sdf import Scene
-from cbrl_ros.worlds.floor import Floor
+from cbrl_ros.worlds.floor import floor_of
 
 # However the process that started Gazebo ends, Gazebo ends with it.
 TIED_TO_PARENT = ("setpriv", "--pdeathsig", "KILL")
@@ -36,8 +36,9 @@ class GazeboSimulator:
     def __init__(
         self, scene: Scene, profile: Profile, seed: int = 0, start: Floats | None = None
     ) -> None:
+        scene = scene.for_robot(profile, seed)
         self.world, self.profile = scene.world, profile
-        self.floor = Floor(scene.world, profile.radius)
+        self.floor = floor_of(scene.world, profile.radius)
         self._scene = scene
         self._start = self.floor.start_pose(seed) if start is None else start
         self._gazebo = require_bindings()

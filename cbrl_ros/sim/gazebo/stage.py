@@ -9,6 +9,7 @@ from cbrl_ros.arrays import Floats
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.gazebo.bridge_table import write_bridge_table
 from cbrl_ros.sim.gazebo.installation import Installation, environment_of
+from cbrl_ros.sim.gazebo.moving import with_moving_obstacles
 from cbrl_ros.sim.gazebo.window import window_layout
 from cbrl_ros.sim.gazebo.world import prepare_world
 from cbrl_ros.sim.sdf import Scene
@@ -64,6 +65,9 @@ def set_stage(
     """In lockstep, Gazebo waits for the command that answers each set of readings."""
     folder.mkdir(parents=True, exist_ok=True)
     bindings = gazebo.bindings if lockstep else None
+    scene = with_moving_obstacles(scene, profile, gazebo)
+    for name, content in scene.meshes.items():
+        (folder / name).write_bytes(content)
     world = prepare_world(scene, profile, start, real_time_factor, bindings)
     (folder / WORLD_FILE).write_text(world, encoding="utf-8")
     (folder / WINDOW_FILE).write_text(window_layout(scene), encoding="utf-8")

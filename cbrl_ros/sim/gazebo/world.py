@@ -1,5 +1,6 @@
 """A world made ready for Gazebo: with the robot, the systems it needs, and ground that grips."""
 
+import re
 from copy import deepcopy
 from xml.etree.ElementTree import Element, SubElement, fromstring, indent, tostring
 
@@ -41,6 +42,7 @@ def prepare_world(
     if world.find("light") is None:
         world.append(fromstring(SUN))
     for link in world.iterfind(".//model/link"):
+        link[:] = [part for part in link if not _lacks_mesh(part)]
         _show_collisions_to_sensors(link)
         for collision in link.findall("collision"):
             _keep_from_wheels(collision)
@@ -69,7 +71,13 @@ def prepare_world(
 def _is_replaced(element: Element) -> bool:
     system = element.get("name", "").rpartition("::")[2]
     is_ours = element.tag == "plugin" and system in SYSTEMS.values()
-    return is_ours or element.tag in ("physics", "state")
+    return is_ours or element.tag == "physics"
+
+
+def _lacks_mesh(part: Element) -> bool:
+    """The reader has given each mesh that it found a whole path. Ours lie beside the world."""
+    uri = part.findtext("geometry/mesh/uri")
+    return uri is not None and not (uri.startswith("/") or re.fullmatch(r"cbrl_\w+\.stl", uri))
 
 
 def _name_apart(world: Element) -> None:
