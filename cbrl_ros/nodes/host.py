@@ -39,18 +39,20 @@ def signal_pipe(*others: int) -> Iterator[int]:
 def host(names: Sequence[str], signals: int) -> None:
     """Spins until a node finishes or a byte comes down `signals`; then closes each in turn."""
     import rclpy
-    from rclpy.experimental import EventsExecutor
     from rclpy.signals import SignalHandlerOptions
     from rclpy.task import Future
 
+    from cbrl_ros.nodes.distributions import fastest_executor
+
     # rclpy's own handlers would shut the context down before the last zero is sent.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    executor = EventsExecutor()
+    executor = fastest_executor()
     over: Future = Future()
 
     def end_on_signal() -> None:
         os.read(signals, 1)
         over.set_result(None)
+        executor.wake()
 
     with ExitStack() as ending:
         ending.callback(rclpy.shutdown)
