@@ -1,7 +1,7 @@
 """Listens to a robot, and compares what it hears with the robot's profile."""
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 from threading import Event
@@ -11,6 +11,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
+from rclpy.serialization import deserialize_message
 
 from cbrl_ros.nodes import diagnosis
 from cbrl_ros.nodes.check_settings import CheckSettings
@@ -25,6 +26,8 @@ from cbrl_ros.robot.profile import Profile
 from cbrl_ros.robot.ranges import range_message_type, range_sources
 
 SPIN_S = 0.01
+RANGE = "sensor_msgs/msg/Range"
+VARIANCE = bytes(4)  # the float32 that Range has had at its end since Iron
 
 
 def check(profile: Profile, settings: CheckSettings) -> Report:
@@ -72,7 +75,7 @@ class CheckNode(Node):
 
     def listen(self, wait: float, seconds: float) -> None:
         streams = [*self.sensors, self.odometry]
-        self.spin(wait, lambda: all(h.messages for h in streams) and not self.commands.problem())
+        self.spin(wait, lambda: all(h.arrives for h in streams) and not self.commands.problem())
         for heard in streams:
             heard.messages.clear()
             heard.arrivals.clear()
@@ -112,18 +115,25 @@ class CheckNode(Node):
     def _hear(self, topic: str, type_name: str) -> Heard:
         heard = Heard(self.resolve_topic_name(topic), type_name)
         # Best effort meets every publisher; reliable would miss a best-effort one.
+        # Raw, since rclpy silently drops a message that it cannot decode.
+        keep = partial(self._keep, heard)
         self.create_subscription(
-            message_class(type_name), topic, partial(self._keep, heard), qos_profile_sensor_data
+            message_class(type_name), topic, keep, qos_profile_sensor_data, raw=True
         )
         return heard
 
-    def _keep(self, heard: Heard, message: Any) -> None:
+    def _keep(self, heard: Heard, data: bytes) -> None:
+        message = _decoded(data, heard.type)
+        if message is None:
+            heard.undecodable = True
+            heard.lacks_variance = heard.type == RANGE and bool(_decoded(data + VARIANCE, RANGE))
+            return
         heard.messages.append(message)
         heard.arrivals.append(self.now())
         heard.last_heard = time.monotonic()
 
     def _stream_problems(self, heard: Heard, relative: str, period: float, kind: str) -> list[str]:
-        heard.endpoints = _endpoints(self.get_publishers_info_by_topic(heard.topic))
+        heard.endpoints = _endpoints(self._publishing_nodes(heard.topic))
         if heard.endpoints:
             return list(diagnosis.stream_problems(heard, period, kind))
         graph = {
@@ -133,6 +143,14 @@ class CheckNode(Node):
         }
         setting = "range_topics" if kind == "sensor" else "odometry_topic"
         return [diagnosis.absence(heard, relative, setting, graph)]
+
+    def _publishing_nodes(self, topic: str) -> list[Any]:
+        """One for each node, though a node may publish a topic twice, and two may share a name."""
+        nodes = Counter(self.get_node_names_and_namespaces())
+        by_name = defaultdict(list)
+        for info in self.get_publishers_info_by_topic(topic):
+            by_name[info.node_name, info.node_namespace].append(info)
+        return [info for name, infos in by_name.items() for info in infos[: nodes[name] or 1]]
 
     def _report_commands(self, report: Report) -> None:
         if problem := self.commands.problem():
@@ -156,6 +174,13 @@ class CheckNode(Node):
     def _commanders(self) -> set[str]:
         topic = self.resolve_topic_name(self.profile.command_topic)
         return {p.node_name for p in self.get_publishers_info_by_topic(topic)} - {self.get_name()}
+
+
+def _decoded(data: bytes, type_name: str) -> Any:
+    try:
+        return deserialize_message(data, message_class(type_name))
+    except RuntimeError:
+        return None
 
 
 def _endpoints(infos: Iterable[Any]) -> list[Endpoint]:

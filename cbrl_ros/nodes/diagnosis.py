@@ -34,6 +34,12 @@ class Heard:
     messages: list[Any] = field(default_factory=list)
     arrivals: list[float] = field(default_factory=list)
     last_heard: float = 0.0  # time.monotonic()
+    undecodable: bool = False
+    lacks_variance: bool = False
+
+    @property
+    def arrives(self) -> bool:
+        return bool(self.messages) or self.undecodable
 
     @property
     def stamps(self) -> Floats | None:
@@ -42,7 +48,9 @@ class Heard:
 
     @property
     def rate(self) -> float:
-        times = self.stamps if self.stamps is not None and np.ptp(self.stamps) else self.arrivals
+        """A message that is sent twice counts once."""
+        stamps = self.stamps
+        times = np.unique(stamps) if stamps is not None and np.ptp(stamps) else self.arrivals
         span = float(np.ptp(times)) if len(times) else 0.0
         return (len(times) - 1) / span if span else 0.0
 
@@ -99,6 +107,18 @@ def stream_problems(heard: Heard, period: float, kind: str) -> Iterator[str]:
     if len(heard.endpoints) > 1:
         nodes = " and ".join(each.node for each in heard.endpoints)
         yield f"published by {nodes}: stop one, or give each robot its own namespace."
+    if heard.lacks_variance:
+        yield (
+            "comes from a driver on Humble or older, whose Range messages this ROS 2 cannot read: "
+            "run cbrl_ros on Humble, or build the driver on this distribution."
+        )
+        return
+    if heard.undecodable:
+        yield (
+            f"arrives, but the driver has another definition of {short_type(heard.type)}: run "
+            "both on the same ROS 2 distribution, with the same version of that message."
+        )
+        return
     if not heard.messages:
         yield (
             "has a publisher, but nothing arrives: see that the device is on, and that no "

@@ -163,3 +163,52 @@ def test_a_signal_during_a_nudge_leaves_the_wheels_still(graph):
         check.terminate()
         assert check.wait() == 130
         graph.until(lambda: not robot.robot.wheels.any())
+
+
+@pytest.mark.ros
+@pytest.mark.parametrize(("cut", "cause"), [(4, "on Humble or older"), (12, "another definition")])
+def test_ranges_of_another_distribution_are_not_blamed_on_a_firewall(graph, cut, cause):
+    from rclpy.serialization import serialize_message
+    from sensor_msgs.msg import Range
+
+    if not hasattr(Range(), "variance"):
+        pytest.skip("Humble reads the Range messages of every distribution")
+    message = Range(range=0.1, max_range=0.2)
+    message.header.frame_id = "ir0"
+    publisher = graph.node.create_publisher(Range, "ir0", 5)
+    graph.node.create_timer(0.1, lambda: publisher.publish(serialize_message(message)[:-cut]))
+    [line] = problems_of(graph, "khepera", "/ir0")
+    assert cause in line and "firewall" not in line
+
+
+@pytest.mark.ros
+@pytest.mark.parametrize("nodes", [1, 2])
+def test_one_node_may_publish_a_topic_twice_but_two_of_one_name_may_not(graph, nodes):
+    import rclpy
+    from nav_msgs.msg import Odometry
+
+    bridges = [rclpy.create_node("bridge", **graph.options) for _ in range(nodes)]
+    publishers = [node.create_publisher(Odometry, "odom", 5) for node in (bridges[0], bridges[-1])]
+    for bridge in bridges:
+        graph.executor.add_node(bridge)
+    graph.node.create_timer(0.04, lambda: [each.publish(Odometry()) for each in publishers])
+    found = "".join(problems_of(graph, "khepera4", "/odom"))
+    assert "not there" not in found
+    assert ("published by bridge and bridge" in found) == (nodes == 2)
+
+
+def test_a_message_that_is_sent_twice_does_not_double_the_rate():
+    topic = heard()
+    topic.messages *= 2
+    assert topic.rate == pytest.approx(10)
+
+
+def problems_of(graph, robot, topic):
+    """What a check finds on one topic, while this process goes on publishing."""
+    options = ["--robot", robot, "--namespace", graph.namespace, "--wait", "3", "--listen", "0.5"]
+    command = [sys.executable, "-m", "cbrl_ros", "check", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as check:
+        graph.until(lambda: check.poll() is not None)
+        problems = [line for line in check.stdout if line.startswith("Problem:")]
+    assert problems, "the robot is not whole, so the check must find something"
+    return [line for line in problems if f"{topic}:" in line.partition(" not there")[0]]
