@@ -28,10 +28,8 @@ from cbrl_ros.bags.drive import read_drive
 from cbrl_ros.bags.teaching import learn_from
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.errors import UserError
-from cbrl_ros.experiments.driving import Fleet
-from cbrl_ros.robot.guard import GuardSettings
+from cbrl_ros.experiments.training import Job
 from cbrl_ros.robot.profile import load_profile
-from cbrl_ros.sim.drive import DriveSimulator
 from cbrl_ros.sim.scoring import drives_well, score_phase
 from cbrl_ros.sim.sdf import load_world
 
@@ -58,8 +56,8 @@ def taught(bag, seed, path):
 
 
 def drives(policy, seeds):
-    simulator = DriveSimulator(WORLD, PROFILE, seeds)
-    fleet = Fleet(simulator, seeds, LearnerSettings(), GuardSettings(), str(policy))
+    fleet = Job(WORLD, PROFILE, policy=str(policy)).fleet(seeds)
+    simulator = fleet.environment.simulator
     traces = fleet.run(PROFILE.steps_in(2), 0)
     return [score_phase(trace, PROFILE.period, simulator.floor) for trace in traces]
 

@@ -13,9 +13,8 @@ import numpy as np
 from cbrl_ros.control.goal_seeker import GoalSeeker, SeekerGains
 from cbrl_ros.experiments.baseline_search import worlds_for
 from cbrl_ros.robot.profile import load_profile
-from cbrl_ros.robot.reaching import Ending
-from cbrl_ros.sim.drive import DriveSimulator
-from cbrl_ros.sim.reach_task import ReachTask
+from cbrl_ros.tasks.episodes import Ending
+from cbrl_ros.tasks.reach import Reach
 
 POPULATION, ELITE, STARTS, STEPS = 40, 8, 4, 600
 FIRST_SEED = 1000
@@ -26,11 +25,12 @@ SPEED_WEIGHT = 0.05  # for each goal reached in 100 steps
 def score(profile, world, gains, starts):
     """The share of goals reached, and a little for reaching them quickly."""
     seeds = starts * len(gains)
-    task = ReachTask(DriveSimulator(world, profile, seeds), seeds)
-    seeker = GoalSeeker(profile, np.repeat(gains, len(starts), axis=0))
+    seeker = GoalSeeker().attach(Reach(world, profile))
+    seeker.set_up()
+    seeker.gains, task = np.repeat(gains, len(starts), axis=0), seeker.task.begin(seeds)
     observation, endings = task.observe(), []
     for _ in range(STEPS):
-        observation = task.step(seeker(observation)).observation
+        observation = task.step(seeker.act(observation)).observation
         endings.append(task.endings.reshape(len(gains), -1))
     reached = (np.array(endings) == Ending.REACHED).sum(axis=(0, 2))
     share = reached / np.count_nonzero(endings, axis=(0, 2)).clip(1)

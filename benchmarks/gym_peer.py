@@ -15,13 +15,9 @@ from stable_baselines3 import TD3
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.noise import NormalActionNoise, OrnsteinUhlenbeckActionNoise
 
+import cbrl_ros
 from cbrl_ros.envs import REACH
-from cbrl_ros.experiments.tasks.reach_testing import drive_built_in
-from cbrl_ros.experiments.tasks.settings import FIRST_TEST_SEED
-from cbrl_ros.robot.guard import GuardSettings
-from cbrl_ros.robot.profile import load_profile
-from cbrl_ros.sim.attempts import share_reached
-from cbrl_ros.sim.sdf import load_world
+from cbrl_ros.tasks.task import FIRST_TEST_SEED
 
 TESTS, EPISODES, LAST_EPISODES, GOALS_AN_EPISODE = 10, 5, 20, 10
 ZOO = {
@@ -37,8 +33,10 @@ def test_score(model: TD3, env_id: str, episodes: int) -> float:
         return model.predict(observation, deterministic=True)[0]
 
     if env_id == REACH:
-        setting = load_world("arena"), load_profile("khepera"), GuardSettings()
-        return share_reached(drive_built_in(act, *setting, GOALS_AN_EPISODE * episodes))
+        peer = type("Peer", (cbrl_ros.Agent,), {"act": lambda _, seen: act(seen)})()
+        return cbrl_ros.evaluate(peer, cbrl_ros.make("reach"), GOALS_AN_EPISODE * episodes)[
+            "success"
+        ]
     env, total = gymnasium.make(env_id), 0.0
     for episode in range(episodes):
         observation, over = env.reset(seed=FIRST_TEST_SEED + episode)[0], False

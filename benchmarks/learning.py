@@ -61,10 +61,14 @@ def measure(label, *jobs, seeds=SEEDS):
     learning, driving = [], []
     for index, each in enumerate(jobs):
         traces = simulate(each, seeds[index :: len(jobs)]).values()
-        learning += scored(traces, slice(each.learning_steps), each.world)
-        driving += scored(traces, slice(each.learning_steps, None), each.world)
+        learning += scored(
+            traces, slice(each.profile.steps_in(each.schedule.learn_minutes)), each.world
+        )
+        driving += scored(
+            traces, slice(each.profile.steps_in(each.schedule.learn_minutes), None), each.world
+        )
     contacts, stops = (np.mean([s[name] for s in learning]) for name in ("contacts", "guard_stops"))
-    row(label, driving, f"{contacts:.2g} / {stops:.3g}" if jobs[0].learning_steps else "")
+    row(label, driving, f"{contacts:.2g} / {stops:.3g}" if jobs[0].schedule.learn_minutes else "")
 
 
 def cluttered(number):
@@ -116,7 +120,7 @@ def _recover(case):
     fault, policy, world = case
     faults = Faults() if fault == "moved_walls" else Faults(fault=fault, fault_minute=FAULT_MINUTE)
     fleet = job(world, 0, 0, policy, faults=faults).fleet(SEEDS)
-    learns, simulator = not policy, fleet.simulator
+    learns, simulator = not policy, fleet.environment.simulator
     fleet.run(FAULT_MINUTE * MINUTE, learns * FAULT_MINUTE * MINUTE)
     if fault == "moved_walls":
         # The middle block turns by 15° and shifts, and the ring narrows to about 0.35 m.

@@ -24,12 +24,14 @@ def seconds(*arguments):
 def step_milliseconds(steps=6000):
     """Critic and actor of one learning robot."""
     fleet = Job(load_world("corridor"), load_profile("khepera"), Schedule()).fleet([0])
-    simulator, executed, times = fleet.simulator, None, []
+    simulator, executed, times = fleet.environment.simulator, None, []
     for _ in range(steps):
         ranges, began = simulator.sense(), time.perf_counter()
-        wanted = fleet.actor.act(fleet.critic.observe(ranges, simulator.odometry, executed), ranges)
+        wanted = fleet.agent.actor.act(
+            fleet.critic.observe(ranges, simulator.odometry, executed), ranges
+        )
         times.append(1000 * (time.perf_counter() - began))
-        executed = fleet.guard.step(ranges, wanted)
+        executed = fleet.environment.guard.step(ranges, wanted)
         simulator.step(executed.wheels)
     return times
 

@@ -2,11 +2,19 @@
 
 import gymnasium
 
-GOAL, GOAL_CHANGE, REACH = "cbrl_ros/Goal-v0", "cbrl_ros/GoalChange-v0", "cbrl_ros/Reach-v0"
+GOAL_CHANGE = "cbrl_ros/GoalChange-v0"
 
-for _id, _name in {GOAL: "Goal", GOAL_CHANGE: "GoalChange", REACH: "Reach"}.items():
+TASKS: dict[str, dict[str, object]] = {
+    "cbrl_ros/Avoid-v0": {"name": "avoid"},
+    "cbrl_ros/Reach-v0": {"name": "reach"},
+    "cbrl_ros/Goal-v0": {"name": "goal"},
+    GOAL_CHANGE: {"name": "goal", "change_at": 20_000},
+}
+
+for _id, _arguments in TASKS.items():
     gymnasium.register(
         _id,
-        entry_point=f"cbrl_ros.sim.environments:{_name}Env",
-        vector_entry_point=f"cbrl_ros.sim.environments:{_name}VectorEnv",
+        entry_point="cbrl_ros.tasks.as_gymnasium:TaskEnv",
+        vector_entry_point="cbrl_ros.tasks.as_gymnasium:TaskVectorEnv",
+        kwargs=_arguments,
     )

@@ -1,10 +1,13 @@
 """Finding the files that ship with the package, and reading and writing files safely."""
 
 import os
+from collections.abc import Iterable
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
+from zlib import crc32
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
@@ -33,7 +36,7 @@ def find_file(name: str | Path, kind: str, folder: str, suffix: str) -> Path:
     names = shipped_names(folder, suffix)
     if str(name) in names:
         return share_folder() / folder / f"{name}{suffix}"
-    path = Path(name).expanduser()
+    path = Path(str(name)).expanduser()
     if not path.is_file():
         raise UserError(
             f"No {kind} '{name}': give one of {', '.join(names)}, or the path of a {suffix} file."
@@ -68,7 +71,13 @@ def read_yaml(path: Path) -> dict[str, Any]:
 def write_yaml(path: Path, content: Any) -> None:
     yaml = YAML(typ="safe", pure=True)
     yaml.default_flow_style = False
-    yaml.dump(content, path)
+    text = BytesIO()
+    yaml.dump(content, text)
+    write_atomically(path, text.getvalue())
+
+
+def checksums(files: Iterable[str | Path]) -> list[int]:
+    return [crc32(Path(file).expanduser().read_bytes()) for file in files]
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -80,6 +89,8 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         partial.unlink(missing_ok=True)
     folder = os.open(path.parent, os.O_RDONLY)

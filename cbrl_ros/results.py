@@ -8,7 +8,7 @@ from typing import Any
 
 from cbrl_ros.errors import UserError
 from cbrl_ros.files import write_atomically, write_yaml
-from cbrl_ros.settings import Settings
+from cbrl_ros.settings import Settings, all_values
 
 SUMMARY = "summary.json"
 REPORT = "report.html"
@@ -37,8 +37,7 @@ def claim_folder(out: str | Path | None, name: str) -> Path:
 
 def write_settings(folder: Path, *groups: Settings, **more: object) -> None:
     """The settings in full, in the form that --settings reads."""
-    values = {k: v for group in groups for k, v in group.model_dump(mode="json").items()}
-    write_yaml(folder / SETTINGS, values | more)
+    write_yaml(folder / SETTINGS, all_values(*groups) | more)
 
 
 def write_summary(folder: Path, summary: dict[str, Any]) -> None:

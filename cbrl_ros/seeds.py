@@ -1,6 +1,7 @@
 """Which seeds a run may take."""
 
 from collections.abc import Iterable
+from numbers import Integral
 from typing import Any
 
 from cbrl_ros.errors import UserError
@@ -15,7 +16,12 @@ def seed_setting(description: str) -> Any:
 
 def checked_seeds(seeds: Iterable[int]) -> list[int]:
     """Each seed once, in the order given."""
-    unique = list(dict.fromkeys(map(int, seeds)))
+    given = list(seeds) if isinstance(seeds, Iterable) else [None]
+    if isinstance(seeds, bytes) or not all(
+        isinstance(s, Integral) and type(s) is not bool for s in given
+    ):
+        raise UserError(f"Seeds are whole numbers, such as [0, 1] or range(10), not {seeds!r:.60}.")
+    unique = list(dict.fromkeys(map(int, given)))
     if not unique or not 0 <= min(unique) <= max(unique) <= MAX_SEED:
         raise UserError(f"Give at least one seed, each from 0 to {MAX_SEED}.")
     return unique

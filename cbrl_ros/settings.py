@@ -13,6 +13,8 @@ from typing_extensions import Self
 from cbrl_ros.errors import UserError
 from cbrl_ros.files import read_yaml
 
+RETIRED = ("wander_style",)
+
 
 def setting(
     default: Any,
@@ -25,6 +27,18 @@ def setting(
     """A field of `Settings`. Bounds are inclusive; a default of `...` makes it required."""
     extra: dict[str, Any] = {"unit": unit, "low": low, "high": high}
     return Field(default, description=description, ge=low, le=high, json_schema_extra=extra)
+
+
+def inherited(group: type["Settings"], name: str, default: Any) -> Any:
+    """That group's setting, with another default."""
+    field = group.model_fields[name]
+    extra: Any = field.json_schema_extra
+    return setting(default, str(field.description), **extra)
+
+
+def without_retired(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Stored settings, less those that earlier releases had and this one has not."""
+    return {name: value for name, value in values.items() if name not in RETIRED}
 
 
 @dataclass(frozen=True)
@@ -101,8 +115,19 @@ class Settings(BaseModel):
         if not name:
             return f"{message}."
         allowed = {d.name: d.allowed for d in cls.definitions() if not d.choices}.get(name)
-        mend = f" (allowed: {allowed})" if allowed else ""
-        return f"{name} is {short_repr(problem['input'])}: {message[0].lower()}{message[1:]}{mend}."
+        advice = f" (allowed: {allowed})" if allowed else ""
+        return (
+            f"{name} is {short_repr(problem['input'])}: {message[0].lower()}{message[1:]}{advice}."
+        )
+
+
+def given_values(*groups: Settings) -> dict[str, Any]:
+    """Those that were set, and not left to their defaults."""
+    return {k: v for group in groups for k, v in group.model_dump(exclude_unset=True).items()}
+
+
+def all_values(*groups: Settings) -> dict[str, Any]:
+    return {k: v for group in groups for k, v in group.model_dump(mode="json").items()}
 
 
 def read_settings_file(path: str | Path) -> dict[str, Any]:
@@ -114,7 +139,7 @@ def read_settings_file(path: str | Path) -> dict[str, Any]:
             if key in values and values[key] != item:
                 raise UserError(f"{path} gives {key} two different values; keep one.")
             values[str(key)] = item
-    return values
+    return without_retired(values)
 
 
 def split_settings(
@@ -134,8 +159,8 @@ def split_settings(
 
 def _unknown(name: str, known: Iterable[str]) -> str:
     close = get_close_matches(name.rpartition(".")[2], list(known), n=1)
-    mend = f"did you mean '{close[0]}'?" if close else "remove it or check its spelling."
-    return f"'{name}' is not a setting; {mend}"
+    advice = f"did you mean '{close[0]}'?" if close else "remove it or check its spelling."
+    return f"'{name}' is not a setting; {advice}"
 
 
 def _prefixed(source: object, message: str) -> str:

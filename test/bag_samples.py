@@ -10,9 +10,9 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 
 from cbrl_ros.bags.messages import RANGE, SCAN, encode, typestore
 from cbrl_ros.control.braitenberg import Braitenberg
+from cbrl_ros.control.controllers import esn_agent
 from cbrl_ros.control.settings import LearnerSettings
-from cbrl_ros.experiments.driving import Fleet
-from cbrl_ros.robot.guard import GuardSettings
+from cbrl_ros.robot.guard import Guard, GuardSettings
 from cbrl_ros.robot.kinematics import advance_pose, twist_from_wheels, wheels_from_twist
 from cbrl_ros.robot.motion import COMMAND_TYPES, ODOMETRY_TYPE
 from cbrl_ros.robot.profile import load_profile
@@ -118,13 +118,14 @@ def room_drive(scanner=lambda beams: beams, turn_at=0.3, seconds=30, reported=1.
 
 def explorer(simulator, seed):
     """The learner and its guard."""
-    fleet = Fleet(simulator, [seed], LearnerSettings(), GuardSettings())
+    agent = esn_agent("", simulator.profile, LearnerSettings(), [seed])
+    guard = Guard(simulator.profile, GuardSettings())
     executed = None
 
     def drive(ranges):
         nonlocal executed
-        outlook = fleet.critic.observe(ranges, simulator.odometry, executed)
-        executed = fleet.guard.step(ranges, fleet.actor.act(outlook, ranges))
+        outlook = agent.critic.observe(ranges, simulator.odometry, executed)
+        executed = guard.step(ranges, agent.actor.act(outlook, ranges))
         return executed.wheels
 
     return drive

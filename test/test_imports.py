@@ -11,11 +11,13 @@ PACKAGE = Path(cbrl_ros.__file__).parent
 LAYERS = [
     {"learning", "robot"},
     {"worlds"},
-    {"control", "sim"},
+    {"sim"},
+    {"tasks"},
+    {"control"},
     {"bags", "report"},
     {"experiments"},
-    {"nodes"},
-    {"cli", "__main__"},
+    {"interface", "nodes"},
+    {"cli", "__main__", "__init__"},
 ]
 HEIGHTS = {name: height for height, names in enumerate(LAYERS, 1) for name in names}
 
@@ -38,7 +40,7 @@ def loaded_by(code):
 
 def test_every_folder_has_its_place_among_the_layers():
     folders = {path.parent.name for path in PACKAGE.glob("*/__init__.py")}
-    assert folders == set(HEIGHTS) - {"__main__"}
+    assert folders == set(HEIGHTS) - {"__main__", "__init__", "interface"}
 
 
 def test_no_module_imports_from_a_layer_above_its_own():

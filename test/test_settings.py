@@ -83,7 +83,7 @@ def test_a_result_folder_is_claimed_only_once(tmp_path):
 
 def test_a_write_that_fails_leaves_the_old_file_whole(tmp_path, monkeypatch):
     def fail(_):
-        raise OSError("disk full")
+        raise OSError(28, "disk full")
 
     path = tmp_path / "policy.npz"
     write_atomically(path, b"old")

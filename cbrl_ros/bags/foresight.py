@@ -7,10 +7,10 @@ import numpy as np
 from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.bags.series import Series
 from cbrl_ros.bags.steps import Steps
-from cbrl_ros.control.scaling import Scaling
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.learning.readout import discounted_returns
 from cbrl_ros.robot.profile import Profile
+from cbrl_ros.tasks.avoid import AvoidRules
 
 WHEELS = ("left", "right")
 CALM_S = 1.5  # no penalty for this long, before and after
@@ -48,7 +48,7 @@ def judge(signals: Series, steps: Steps, settings: LearnerSettings, profile: Pro
     # A stop is known to the step after it.
     stopped = np.append(steps.given["stopped"][1 : len(signals)], 0)
     rewards = signals["reward"] - settings.stop_penalty * stopped
-    followed = discounted_returns(rewards, Scaling(profile).discount(settings.discount))
+    followed = discounted_returns(rewards, AvoidRules(profile).discount(settings.discount))
     calm_steps, approach = round(CALM_S / period), max(1, round(APPROACH_S / period))
     calm = ~_any_within(penalised, calm_steps, calm_steps)
     onsets = np.flatnonzero(penalised[1:] & ~_any_within(penalised, approach - 1, 0)[:-1]) + 1

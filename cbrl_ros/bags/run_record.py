@@ -28,7 +28,7 @@ class RunRecord:
     policy_file: bytes
 
     def starting_policy(self, folder: Path) -> str:
-        """As `make_critic` takes it; a file is put in `folder`."""
+        """As `make_agent` takes it; a file is put in `folder`."""
         if not self.policy_file:
             return str(self.settings["policy"])
         path = folder / "starting_policy.npz"
@@ -64,7 +64,7 @@ def read_run_record(bag: Bag, namespace: str) -> RunRecord | None:
         return RunRecord(
             profile,
             settings,
-            LearnerSettings.stored(learner, found[0].name),
+            LearnerSettings.checked(learner, found[0].name),
             topics,
             decode(plain(bag.first(policy)), BYTES).data.tobytes() if policy else b"",
         )

@@ -8,7 +8,7 @@ import numpy as np
 from cbrl_ros.bags.drive import Drive, critic_steps
 from cbrl_ros.bags.steps import Steps
 from cbrl_ros.bags.usability import missing_lessons, range_faults
-from cbrl_ros.control.controllers import make_critic
+from cbrl_ros.control.controllers import esn_agent
 from cbrl_ros.control.critic import Critic
 from cbrl_ros.control.policy import Policy
 from cbrl_ros.control.settings import LearnerSettings
@@ -38,10 +38,10 @@ def learn_from(
             )
     recordings = tuple(recording.without_rests() for recording in recordings)
     _refuse_unusable(drives, recordings, profile, new=not policy)
-    critic = make_critic(policy, profile, settings, [seed])
-    penalised = sum(_teach(critic, steps) for steps in recordings)
+    agent = esn_agent(policy, profile, settings, [seed])
+    penalised = sum(_teach(agent.critic, steps) for steps in recordings)
     used = sum(int((steps.given["follows"] > 0).sum()) for steps in recordings)
-    return Lesson(critic.policy(), used * profile.period / 60, penalised / used)
+    return Lesson(agent.policies()[0], used * profile.period / 60, penalised / used)
 
 
 def _refuse_unusable(

@@ -12,9 +12,8 @@ from cbrl_ros.arrays import Floats
 from cbrl_ros.bags.foresight import WHEELS
 from cbrl_ros.bags.series import Series
 from cbrl_ros.bags.steps import Steps
-from cbrl_ros.control.controllers import make_actor, make_critic, settings_of
+from cbrl_ros.control.controllers import esn_agent
 from cbrl_ros.control.critic import seeds_in_cache
-from cbrl_ros.control.scaling import Scaling
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.control.topics import Given, Signals
 from cbrl_ros.progress import progress_bar
@@ -27,15 +26,16 @@ FORGETFUL_RADIUS = 0.9
 
 def try_frozen(steps: Steps, policy: str, profile: Profile) -> tuple[Series, LearnerSettings]:
     """The critic's signals and the actor's wheel speeds in each step, and the policy's settings."""
-    settings = settings_of(policy, profile, LearnerSettings())
+    agent = esn_agent(policy, profile, LearnerSettings())
+    settings = agent.settings
     most = seeds_in_cache(settings) if settings.spectral_radius <= FORGETFUL_RADIUS else 1
     count = int(np.clip(len(steps) // SHORTEST_STRETCH, 1, most))
     stride = math.ceil(max(len(steps) - LEAD_IN, 0) / count)
     starts, length = stride * np.arange(count), min(stride + LEAD_IN, len(steps))
-    critic = make_critic(policy, profile, settings, [0] * count)
-    actor = make_actor(policy, profile, settings, [0] * count)
+    agent = agent.for_seeds([0] * count)
+    critic, actor = agent.critic, agent.actor
     critic.learning = False
-    neutral = Scaling(profile).wheels(np.zeros((1, 2)), critic.balance[:1])
+    neutral = np.full((1, 2), profile.driving_speed / 2)
     rows = np.empty((len(steps), len(Signals._fields) + len(WHEELS)))
     with progress_bar("Running the critic", length) as advance:
         for step in range(length):

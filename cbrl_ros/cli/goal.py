@@ -5,8 +5,7 @@ from pathlib import Path
 
 import click
 
-from cbrl_ros.cli.options import out_option, seeds_option, settings_options
-from cbrl_ros.cli.sweep_options import scheduler_option, workers_option
+from cbrl_ros.cli.options import run_options, settings_options
 from cbrl_ros.experiments.goal.settings import GoalSettings, SweptSettings
 
 
@@ -29,10 +28,7 @@ class ManyRadii(click.Command):
 
 
 @click.command(cls=ManyRadii)
-@seeds_option("0-9")
-@workers_option
-@scheduler_option
-@out_option
+@run_options("0-9")
 @settings_options(task=GoalSettings, learner=SweptSettings)
 def command(
     seeds: list[int],
@@ -48,6 +44,6 @@ def command(
     from cbrl_ros.results import REPORT
 
     gc.freeze()  # or the collector walks all of torch, in each worker and again at exit
-    job = plan(task, learner, seeds)
-    folder, runs = train_into(out, job, workers, scheduler)
-    click.echo("\n".join([*describe(job, runs), f"Report: {folder / REPORT}"]))
+    sweep = plan(task, learner, seeds)
+    folder, runs = train_into(out, sweep, workers, scheduler)
+    click.echo("\n".join([*describe(sweep, runs), f"Report: {folder / REPORT}"]))

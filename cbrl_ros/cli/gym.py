@@ -3,38 +3,43 @@
 import gc
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
-from cbrl_ros.cli.options import out_option, seeds_option, settings_options
-from cbrl_ros.cli.sweep_options import workers_option
+from cbrl_ros.cli.options import run_options, settings_options
 from cbrl_ros.control.task_settings import AgentSettings
 from cbrl_ros.experiments.tasks.settings import GymTraining
+from cbrl_ros.results import REPORT
+from cbrl_ros.settings import given_values
 
 
 @click.command()
 @click.argument("env_id")
-@seeds_option("0-4")
-@workers_option
-@out_option
-@settings_options(training=GymTraining, agent=AgentSettings)
+@click.option("--agent", default="td3", metavar="FILE.py:CLASS", help="An agent of your own.")
+@run_options("0-4")
+@settings_options(training=GymTraining, learner=AgentSettings)
 def command(
     env_id: str,
+    agent: str,
     seeds: list[int],
-    workers: int | None,
     out: Path | None,
     training: GymTraining,
-    agent: AgentSettings,
+    learner: AgentSettings,
+    **pool: Any,
 ) -> None:
     """Train TD3-CBRL on ENV_ID, any Gymnasium task with continuous actions.
 
     For a task of your own, give MODULE:ENV_ID. After a kill, the same command carries on.
     """
-    from cbrl_ros.experiments.tasks.gym import describe, gym_course, train_into
-    from cbrl_ros.results import REPORT
+    from cbrl_ros.control.controllers import make_agent
+    from cbrl_ros.experiments.tasks.gym import gym_run, train_gym_into
+    from cbrl_ros.experiments.tasks.training import describe
+    from cbrl_ros.plugins import plugin_checksums
 
     gc.freeze()  # or the collector walks all of torch, in each worker and again at exit
     if ":" in env_id:
         sys.path.append(str(Path.cwd()))
-    folder, runs = train_into(out, gym_course(env_id, training, agent), seeds, workers)
-    click.echo(f"{describe(runs)}\nReport: {folder / REPORT}")
+    run = gym_run(env_id, make_agent(agent=agent, **given_values(learner)), seeds, training)
+    results, summary = train_gym_into(out, run, training, inputs=plugin_checksums(agent), **pool)
+    click.echo(f"{describe(results)}\nReport: {Path(summary['folder'], REPORT)}")

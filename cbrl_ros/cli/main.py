@@ -1,12 +1,14 @@
 """The cbrl command. A subcommand's module is imported only when it is called."""
 
+import signal
 import sys
 from importlib import import_module
 
 import click
 
-from cbrl_ros.errors import UserError
+from cbrl_ros.errors import UserError, describe_error, printing_notices
 from cbrl_ros.process import tune_process
+from cbrl_ros.stopping import on_stop, stop_now
 
 COMMANDS = {
     "run": "Learn in a simulator, through the ROS nodes.",
@@ -57,13 +59,14 @@ def main(arguments: list[str] | None = None) -> int:
     tune_process()
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        return cbrl.main(arguments or ["--help"], "cbrl", standalone_mode=False) or 0
+        with on_stop(stop_now), printing_notices():
+            return cbrl.main(arguments or ["--help"], "cbrl", standalone_mode=False) or 0
     except click.ClickException as error:
         return _fail(UserError(error.format_message()))
-    except click.Abort:
-        return 130
+    except click.Abort as abort:
+        return 128 + int(getattr(abort.__cause__, "number", signal.SIGINT))
     except (UserError, OSError) as error:
-        return _fail(error)
+        return _fail(describe_error(error))
     except ModuleNotFoundError as error:
         extra = EXTRA_OF_MODULE.get((error.name or "").partition(".")[0])
         if extra is None:

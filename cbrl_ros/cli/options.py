@@ -54,6 +54,26 @@ def seeds_option(default: str) -> Decorator:
     )
 
 
+def pool_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """--workers, --scheduler and --out"""
+    workers = click.option(
+        "--workers",
+        type=click.IntRange(1, 1024),
+        metavar="N",
+        help="Processes on this machine.  [default: one for each core]",
+    )
+    scheduler = click.option(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="Run on this dask.distributed cluster, such as tcp://127.0.0.1:8786.",
+    )
+    return workers(scheduler(out_option(function)))
+
+
+def run_options(seeds: str) -> Decorator:
+    return lambda function: seeds_option(seeds)(pool_options(function))
+
+
 def settings_options(**groups: type[Settings]) -> Decorator:
     """Adds --settings FILE and an option for each setting; options win over the file.
 

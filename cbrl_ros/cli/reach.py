@@ -6,9 +6,7 @@ from typing import Any
 
 import click
 
-from cbrl_ros.cli.options import out_option, robot_option, seeds_option, settings_options
-from cbrl_ros.cli.sweep_options import workers_option
-from cbrl_ros.control.reach_policy import BASELINES
+from cbrl_ros.cli.options import out_option, robot_option, run_options, settings_options
 from cbrl_ros.control.task_settings import ReachSettings
 from cbrl_ros.experiments.tasks.settings import ReachTest, ReachTraining
 from cbrl_ros.nodes.reach_systems import (
@@ -19,7 +17,8 @@ from cbrl_ros.nodes.reach_systems import (
 )
 from cbrl_ros.results import POLICY, REPORT
 from cbrl_ros.robot.guard import GuardSettings
-from cbrl_ros.settings import Settings
+from cbrl_ros.settings import Settings, given_values
+from cbrl_ros.worlds.settings import WorldSettings
 
 
 @click.group(invoke_without_command=True)
@@ -33,12 +32,14 @@ def command(context: click.Context) -> None:
 @command.command()
 @click.argument("world")
 @robot_option
-@seeds_option("0")
 @click.option("--policy", default="", metavar="FILE", help="Go on learning from this policy.")
-@workers_option
-@out_option
-@settings_options(training=ReachTraining, agent=ReachSettings, guard=GuardSettings)
-def train(training: Settings, agent: Settings, guard: Settings, **arguments: Any) -> None:
+@run_options("0")
+@settings_options(
+    training=ReachTraining, agent=ReachSettings, guard=GuardSettings, place=WorldSettings
+)
+def train(
+    training: Settings, agent: Settings, guard: Settings, place: Settings, **arguments: Any
+) -> None:
     """Train a policy in WORLD, without ROS.
 
     After a kill, the same command carries on.
@@ -46,8 +47,7 @@ def train(training: Settings, agent: Settings, guard: Settings, **arguments: Any
     from cbrl_ros.experiments.tasks.reach import describe, train_reach
 
     gc.freeze()  # or the collector walks all of torch, in each worker and again at exit
-    summary = train_reach(**arguments, **_given(training, agent, guard))
-    _tell_unused(summary)
+    summary = train_reach(**arguments, **given_values(training, agent, guard, place))
     folder = Path(summary["folder"])
     click.echo("\n".join(describe(summary)))
     click.echo(f"Policy: {folder / POLICY}\nReport: {folder / REPORT}")
@@ -58,8 +58,10 @@ def train(training: Settings, agent: Settings, guard: Settings, **arguments: Any
 @click.argument("world")
 @robot_option
 @out_option
-@settings_options(test=ReachTest, guard=GuardSettings)
-def evaluate(test: Settings, guard: Settings, out: Path | None, **arguments: Any) -> None:
+@settings_options(test=ReachTest, guard=GuardSettings, place=WorldSettings)
+def evaluate(
+    test: Settings, guard: Settings, place: Settings, out: Path | None, **arguments: Any
+) -> None:
     """Score POLICY on random goals in WORLD, without ROS.
 
     POLICY is a file, or a hand-written baseline: 'seeker' steers round obstacles, and 'straight'
@@ -68,9 +70,8 @@ def evaluate(test: Settings, guard: Settings, out: Path | None, **arguments: Any
     from cbrl_ros.experiments.tasks.reach_testing import evaluate_reach
     from cbrl_ros.report.reach_page import describe_baselines, describe_score
 
-    summary = evaluate_reach(**arguments, out=out or "", **_given(test, guard))
-    _tell_unused(summary)
-    if arguments["policy"] not in BASELINES:
+    summary = evaluate_reach(**arguments, out=out or "", **given_values(test, guard, place))
+    if arguments["policy"] not in summary:
         click.echo(f"Policy: {describe_score(summary['runs'][0])}")
     click.echo("\n".join(describe_baselines(summary)))
     click.echo(f"Report: {Path(summary['folder'], REPORT)}")
@@ -98,12 +99,3 @@ def deploy(out: Path | None, **settings: Settings) -> int:
     from cbrl_ros.nodes.runner import run_system
 
     return run_system(robot_reach(out, list(settings.values())))
-
-
-def _tell_unused(summary: dict[str, Any]) -> None:
-    for geometry in summary["left_out_of_world"]:
-        click.echo(f"Left out of the 2D world: {geometry}", err=True)
-
-
-def _given(*groups: Settings) -> dict[str, Any]:
-    return {k: v for group in groups for k, v in group.model_dump(exclude_unset=True).items()}

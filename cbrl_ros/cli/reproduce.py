@@ -5,8 +5,7 @@ from typing import Any
 
 import click
 
-from cbrl_ros.cli.options import out_option, parse_seeds
-from cbrl_ros.cli.sweep_options import scheduler_option, workers_option
+from cbrl_ros.cli.options import parse_seeds, pool_options
 from cbrl_ros.experiments.entries import PAPERS
 
 NAMES = "\n\n".join(
@@ -25,9 +24,7 @@ NAMES = "\n\n".join(
     help="trial only shows that everything runs; paper is the papers' own size, and takes hours.",
 )
 @click.option("--seeds", help="Seeds in place of the scale's own, such as 0-49.")
-@workers_option
-@scheduler_option
-@out_option
+@pool_options
 def command(names: tuple[str, ...], seeds: str | None, out: Path | None, **request: Any) -> None:
     """Repeat the papers' experiments, with figures, data and verdicts.
 

@@ -3,8 +3,6 @@
 import numpy as np
 
 from cbrl_ros.arrays import Floats
-from cbrl_ros.control.outlook import Outlook
-from cbrl_ros.control.scaling import Scaling
 from cbrl_ros.errors import UserError
 from cbrl_ros.files import read_yaml, share_folder
 from cbrl_ros.robot.kinematics import limit_wheels
@@ -29,7 +27,7 @@ class Braitenberg:
     """Seven gains: a base speed, then braking and steering at 10, 45 and 90 degrees."""
 
     def __init__(self, profile: Profile, gains: Floats | None = None) -> None:
-        self._profile, self._scaling = profile, Scaling(profile)
+        self._profile = profile
         gains = np.atleast_2d(searched_gains(profile) if gains is None else gains)
         bearings = np.degrees(np.angle(np.exp(1j * profile.bearings)))
         spread = np.array([np.interp(np.abs(bearings), KNOTS, knot) for knot in np.eye(4)[:3]])
@@ -37,8 +35,8 @@ class Braitenberg:
         self._braking = gains[:, 1:4] @ spread
         self._steering = gains[:, 4:7] @ spread * np.sign(bearings)
 
-    def act(self, outlook: Outlook | None, ranges: Floats) -> Floats:
-        nearness = self._scaling.nearness(ranges)
+    def act(self, critic: object, ranges: Floats) -> Floats:
+        nearness = 1 - ranges / self._profile.sensor_reach
         speed = np.maximum(self._base - (self._braking * nearness).sum(axis=1), 0)
         turn = -(self._steering * nearness).sum(axis=1)
         shares = limit_wheels(np.stack([speed - turn, speed + turn], axis=1), 1.0)

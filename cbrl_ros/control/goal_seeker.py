@@ -1,12 +1,15 @@
-"""The hand-written baseline for goals, in the manner of a vector field histogram."""
+"""The hand-written baselines for goals."""
 
 from typing import NamedTuple
 
 import numpy as np
+from typing_extensions import Self
 
 from cbrl_ros.arrays import Floats
-from cbrl_ros.robot.profile import Profile
-from cbrl_ros.robot.reaching import NEAR
+from cbrl_ros.control.agent import Agent
+from cbrl_ros.errors import UserError
+from cbrl_ros.tasks.reach import Reach
+from cbrl_ros.tasks.task import Task
 
 HEADINGS = np.radians(np.arange(-175, 180, 10))
 AHEAD = np.abs(HEADINGS) < 0.1
@@ -26,23 +29,43 @@ class SeekerGains(NamedTuple):
     least_margin: float = 0.6  # share of the margin that is left next to the goal
 
 
-class GoalSeeker:
-    """Steers for the heading that is nearest to the goal's and has room for the body.
+class HeadStraight(Agent):
+    """Turns to the goal and drives, blind to what lies between."""
+
+    kind = "straight"
+
+    def attach(self, task: Task) -> Self:
+        if not isinstance(task, Reach):
+            raise UserError(f"'{self.kind}' drives to goals; give it to cbrl reach.")
+        return super().attach(task)
+
+    def act(self, observation: Floats) -> Floats:
+        cos, sin = observation[..., -4], observation[..., -3]
+        turn = np.clip(1.5 * np.arctan2(sin, cos), -1, 1)
+        return np.stack([2 * np.maximum(cos, 0) ** 4 - 1, turn], axis=-1)
+
+
+class GoalSeeker(HeadStraight):
+    """As a vector field histogram, steers for the heading nearest to the goal's that has room.
 
     It sees what a learned policy sees, and has no memory. `gains` may have a row for each robot.
     """
 
-    def __init__(self, profile: Profile, gains: Floats | None = None) -> None:
-        self._profile = profile
-        self._gains = np.array(SeekerGains()) if gains is None else gains
+    kind = "seeker"
+    gains: Floats = np.array(SeekerGains())
+
+    def setup(self) -> None:
+        profile = self.task.profile
         off_axis = np.abs(_wrapped(profile.bearings - HEADINGS[:, None]))
         off_axis = np.maximum(off_axis - np.radians(profile.sensor_width) / 2, 0)
         self._along, self._across = np.cos(off_axis), np.sin(off_axis)
 
-    def __call__(self, observation: Floats) -> Floats:
-        gains = SeekerGains(*self._gains.T[..., None])
+    def act(self, observation: Floats) -> Floats:
+        gains = SeekerGains(*self.gains.T[..., None])
         nearness, cos, sin, _, turning = np.moveaxis(observation[..., -5:, None], -2, 0)
-        distance = -NEAR * np.log(np.clip(nearness, 1e-9, 1 - 1e-6))  # in sensor ranges
+        distance = -self.task.goal_scale * np.log(
+            np.clip(nearness, 1e-9, 1 - 1e-6)
+        )  # in sensor ranges
         needed = np.minimum(distance, 1)
         margin = gains.margin * np.maximum(needed, gains.least_margin)
         free = self._free_travel(observation[..., None, :-5], margin[..., None])
@@ -59,7 +82,7 @@ class GoalSeeker:
 
     def _free_travel(self, nearness: Floats, margin: Floats) -> Floats:
         """In sensor ranges, along each heading, until the body and its margin meet an echo."""
-        profile = self._profile
+        profile = self.task.profile
         echo = profile.radius + (1 - nearness) * profile.sensor_reach
         blind = profile.blind_distance
         width = profile.radius + blind + margin * (profile.penalty_distance - blind)

@@ -1,100 +1,140 @@
-"""Policy files: what one critic has learned, with its settings and its sensor layout."""
+"""Policy files, of every kind of agent: a NumPy .npz archive of plain arrays and a JSON header."""
 
-from dataclasses import dataclass
+import json
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from io import BytesIO
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
+from numpy.typing import NDArray
 
-from cbrl_ros.arrays import Floats
-from cbrl_ros.control.archive import opened_archive, write_archive
-from cbrl_ros.control.settings import STRUCTURE, LearnerSettings
+from cbrl_ros.arrays import npz_bytes
+from cbrl_ros.control.old_policies import migrated
 from cbrl_ros.errors import UserError
+from cbrl_ros.files import read_limited, write_atomically
+from cbrl_ros.results import POLICY
 from cbrl_ros.robot.profile import Profile
 
-FORMAT = "cbrl_ros policy"
-VERSION = 2
+FORMAT, VERSION = "cbrl_ros policy", 3
+MAX_BYTES = 200_000_000
+DAMAGE = (
+    BadZipFile,
+    zlib.error,
+    ValueError,
+    LookupError,
+    TypeError,
+    EOFError,
+    OSError,
+    RuntimeError,
+)
+BODY = ("body_diameter", "wheel_separation", "driving_speed", "control_rate")
+VERY_DIFFERENT = 1.5  # a ratio
 
 
 @dataclass(frozen=True)
 class Policy:
-    robot: str
-    sensor_bearings: tuple[float, ...]
-    sensor_reach: float
-    settings: LearnerSettings
-    arrays: dict[str, Floats]
+    """What one seed of an agent has learned, and every number that it drives by.
 
-    @classmethod
-    def for_robot(
-        cls, profile: Profile, settings: LearnerSettings, arrays: dict[str, Floats]
-    ) -> "Policy":
-        return cls(profile.name, profile.sensor_bearings, profile.sensor_reach, settings, arrays)
+    `robot` has the `name`, `sensor_bearings`, `sensor_reach` and whole `profile` of the robot that
+    it learned on, and is empty if the task had none.
+    """
 
-    def settings_with(self, given: LearnerSettings) -> LearnerSettings:
-        """The policy's own settings, with those that the user gave."""
-        return self.settings.of_policy_with(given, STRUCTURE)
+    kind: str
+    task: Mapping[str, Any]
+    robot: Mapping[str, Any]
+    settings: Mapping[str, Any]
+    tuning: Mapping[str, Any]
+    arrays: Mapping[str, NDArray]
+    source: str = field(default="The policy", compare=False)
 
-    def save(self, path: Path) -> None:
-        header = {
-            "format": FORMAT,
-            "version": VERSION,
-            "robot": self.robot,
-            "sensor_bearings": self.sensor_bearings,
-            "sensor_reach": self.sensor_reach,
-            "settings": self.settings.model_dump(),
-        }
-        write_archive(path, header, self.arrays)
+    @property
+    def profile(self) -> Profile | None:
+        values = self.robot.get("profile")
+        return Profile.checked(values, self.source) if values else None
 
-
-def load_policy(path: str | Path, profile: Profile | None = None) -> Policy:
-    """Refuses a damaged file, and one whose sensors are not those of `profile`."""
-    path = Path(path).expanduser()
-    with opened_archive(path, FORMAT, VERSION) as (header, arrays):
-        policy = _parse(header, arrays)
-    if profile and not _same_sensors(policy, profile):
+    def check_sensors(self, profile: Profile) -> None:
+        own, other = self.robot, describe_robot(profile)
+        if len(own["sensor_bearings"]) == profile.sensor_count:
+            apart = (np.subtract(own["sensor_bearings"], profile.sensor_bearings) + 180) % 360 - 180
+            if abs(apart).max() <= 0.5 and np.isclose(own["sensor_reach"], profile.sensor_reach):
+                return
         raise UserError(
-            f"{path} was made for the sensors of '{policy.robot}' ({_layout(policy)}), not those "
-            f"of '{profile.name}' ({_layout(profile)}); choose that robot, or learn a new policy."
+            f"{self.source} was made for the sensors of {_sensors(own)}, not those of "
+            f"{_sensors(other)}; choose that robot, or learn a new policy."
         )
-    return policy
+
+    def body_notices(self, profile: Profile) -> list[str]:
+        own = self.profile or profile
+        differences = [
+            f"{name} {before:.3g} there and {now:.3g} here"
+            for name in BODY
+            for before, now in [(getattr(own, name), getattr(profile, name))]
+            if max(before / now, now / before) >= VERY_DIFFERENT
+        ]
+        notice = (
+            f"The policy was learned on '{own.name}', a very different body: "
+            f"{', '.join(differences)}. It may drive badly until it has learned on this robot."
+        )
+        return [notice] if differences else []
+
+    def to_bytes(self) -> bytes:
+        parts = {k: getattr(self, k) for k in ("kind", "task", "robot", "settings", "tuning")}
+        header = json.dumps({"format": FORMAT, "version": VERSION, **parts})
+        return npz_bytes({"header": np.array(header), **self.arrays})
+
+    def checksum(self) -> list[int]:
+        return [zlib.crc32(array.tobytes()) for array in self.arrays.values()]
+
+    def save(self, path: str | Path) -> None:
+        write_atomically(Path(path).expanduser(), self.to_bytes())
 
 
-def _parse(header: dict[str, Any], arrays: dict[str, Floats]) -> Policy:
-    bearings = tuple(map(float, header["sensor_bearings"]))
-    settings = LearnerSettings.stored(header["settings"])
-    if header["version"] == 1:
-        arrays = {"balance": np.zeros(()), **arrays}
-    policy = Policy(header["robot"], bearings, float(header["sensor_reach"]), settings, arrays)
-    if arrays.keys() != _shapes(policy).keys():
-        raise UserError("its list of arrays is damaged.")
-    for name, shape in _shapes(policy).items():
-        if arrays[name].shape != shape or not np.isfinite(arrays[name]).all():
-            raise UserError(f"its array '{name}' is damaged.")
-    return policy
+def describe_robot(profile: Profile) -> dict[str, Any]:
+    whole = profile.model_dump(mode="json", exclude_defaults=True)
+    return {k: whole[k] for k in ("name", "sensor_bearings", "sensor_reach")} | {"profile": whole}
 
 
-def _shapes(policy: Policy) -> dict[str, tuple[int, ...]]:
-    settings = policy.settings
-    neurons = settings.neurons
-    return {
-        "recurrent": (neurons, neurons),
-        "sensory": (len(policy.sensor_bearings) + 4 * settings.use_pose, neurons),
-        "motor": (2, neurons),
-        "bias": (1, neurons),
-        "readout": (neurons + 1,),
-        "exploration": (),
-        "balance": (),
-        "moments": (neurons + 1, neurons + 1 + (settings.rule == "lstd")),
-    }
+def load_policy(path: str | Path) -> Policy:
+    """Of any format so far. A damaged file is refused."""
+    path = Path(path).expanduser()
+    if path.is_dir():
+        raise UserError(f"{path} is a folder; give the policy file, such as {path / POLICY}.")
+    return parse_policy(read_limited(path, MAX_BYTES), str(path))
 
 
-def _same_sensors(policy: Policy, profile: Profile) -> bool:
-    if len(policy.sensor_bearings) != profile.sensor_count:
-        return False
-    apart = (np.subtract(policy.sensor_bearings, profile.sensor_bearings) + 180) % 360 - 180
-    return bool(np.abs(apart).max() < 0.5 and np.isclose(policy.sensor_reach, profile.sensor_reach))
+def parse_policy(content: bytes, source: str = "The policy") -> Policy:
+    with blaming(source):
+        if sum(entry.file_size for entry in ZipFile(BytesIO(content)).infolist()) > MAX_BYTES:
+            raise UserError(f"it unpacks to more than the limit of {MAX_BYTES / 1e6:g} MB.")
+        arrays = dict(np.load(BytesIO(content), allow_pickle=False))
+        header = json.loads(str(arrays.pop("header")))
+        if header["version"] > VERSION:
+            raise UserError(f"it has format version {header['version']}; upgrade cbrl_ros.")
+        for name, array in arrays.items():
+            if not np.isfinite(array).all():
+                raise UserError(f"its array '{name}' is damaged.")
+        if (header["format"], header["version"]) != (FORMAT, VERSION):
+            header, arrays = migrated(header, arrays)
+        parts = (dict(header[name]) for name in ("task", "robot", "settings", "tuning"))
+        return Policy(str(header["kind"]), *parts, arrays, source)  # type: ignore[call-arg,arg-type]
 
 
-def _layout(sensors: Policy | Profile) -> str:
-    bearings = ", ".join(f"{bearing:g}" for bearing in sensors.sensor_bearings)
-    return f"bearings {bearings}; reach {sensors.sensor_reach:g} m"
+@contextmanager
+def blaming(source: str) -> Iterator[None]:
+    """An error in reading a policy's parts becomes the file's fault."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{source} cannot be used: {error}") from None
+    except DAMAGE as error:
+        raise UserError(f"{source} is damaged or is not a policy file ({error}).") from None
+
+
+def _sensors(robot: Mapping[str, Any]) -> str:
+    bearings = ", ".join(f"{bearing:g}" for bearing in robot["sensor_bearings"])
+    return f"'{robot['name']}' (bearings {bearings}; range {robot['sensor_reach']:g} m)"

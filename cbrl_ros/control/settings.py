@@ -1,16 +1,20 @@
 """The learner's settings. None has a unit of length or speed: the robot's profile gives those."""
 
-from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Literal
 
-from typing_extensions import Self
-
-from cbrl_ros.control.wander import STYLE_NAMES, StyleName
 from cbrl_ros.learning.exploration import Source
 from cbrl_ros.settings import Settings, setting
+from cbrl_ros.tasks.avoid import RewardSettings
 
 
-class LearnerSettings(Settings):
+class AgentChoice(Settings):
+    agent: str = setting(
+        "", "esn, td3, or your own as FILE.py:CLASS; by default the policy's, or esn."
+    )
+    task: str = setting("avoid", "avoid, or a RobotTask of your own as FILE.py:CLASS.")
+
+
+class LearnerSettings(RewardSettings):
     neurons: int = setting(128, "Size of the critic's reservoir.", low=2, high=2048)
     spectral_radius: float = setting(
         0.2, "Strength of the reservoir's memory; 0 gives none.", low=0, high=1.5
@@ -33,14 +37,6 @@ class LearnerSettings(Settings):
         low=1,
         high=1e6,
     )
-    margin: float = setting(
-        0.66,
-        "Where the critic's penalty begins: 0 is the penalty distance, 1 the sensors' reach.",
-        low=0,
-        high=1,
-    )
-    dawdling_cost: float = setting(0.08, "Penalty for slowing and for turning.", low=0, high=1)
-    stop_penalty: float = setting(5.0, "Penalty for a stop by the guard.", low=0, high=100)
     mirror: bool = setting(
         True, "Also learn from the left-right mirror image, if the sensors are symmetric."
     )
@@ -52,8 +48,8 @@ class LearnerSettings(Settings):
     )
     eagerness: float = setting(
         1.15,
-        "Speed sought where no trouble is foreseen: -1 is still, 0 half and 1 the top. More than "
-        "1 holds the top against mild doubts.",
+        "Speed sought where no penalty is predicted: -1 is still, 0 half and 1 the top. More than "
+        "1 holds the top against a small penalty.",
         low=-1,
         high=3,
     )
@@ -61,40 +57,23 @@ class LearnerSettings(Settings):
         1.5, "How hard the actor's speed follows the critic.", low=0, high=100
     )
     turn_gain: float = setting(1.2, "How hard its steering follows the critic.", low=0, high=100)
-    tolerance: float = setting(0.51, "Foreseen penalty that the actor ignores.", low=0, high=100)
+    tolerance: float = setting(0.51, "Predicted penalty that the actor ignores.", low=0, high=100)
     wander: float = setting(
         0.39,
         "Largest chaotic steering that stays when frozen. With none, the robot repeats one lap.",
         low=0,
         high=1,
     )
-    wander_style: StyleName = setting(
-        "yielding",
-        "A yielding wander gives way to the critic, and tires of one direction. A stubborn one "
-        "pushes on, and so spends more time near obstacles.",
-    )
     exploration: Source = setting("chaos", "Where exploration comes from.")
     exploration_gain: float = setting(1.0, "Size of exploration at its height.", low=0, high=5)
     exploration_time: float = setting(
         100.0,
-        "How slowly exploration fades while predictions come true.",
+        "How slowly exploration decays while predictions come true.",
         unit="s",
         low=1,
         high=1e6,
     )
 
-    @property
-    def style_number(self) -> int:
-        return STYLE_NAMES.index(self.wander_style)
-
-    @classmethod
-    def stored(cls, values: Mapping[str, Any], source: object = "") -> Self:
-        """From a policy or a bag, of any format version."""
-        return cls.checked({**FORMAT_1, **values}, source)
-
-
-# What the learner went by in policies and bags of format 1, which do not hold these settings.
-FORMAT_1 = {"rebalancing": 0.0, "wander_style": "stubborn"}
 
 # A policy's reservoir is made from these, so they cannot change once it exists.
 STRUCTURE = (

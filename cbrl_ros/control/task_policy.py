@@ -1,72 +1,59 @@
-"""A trained TD3-CBRL agent for a Gymnasium task or for the robot. Running it needs no torch."""
+"""A trained TD3-CBRL actor in its task's units. Running it needs no torch."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
+from typing_extensions import Self
 
-from cbrl_ros.arrays import Floats
-from cbrl_ros.control.archive import opened_archive, write_archive
-from cbrl_ros.control.task_settings import AgentSettings
+from cbrl_ros.arrays import Floats, checked_array, parts_of
+from cbrl_ros.control.policy import Policy, blaming, load_policy
 from cbrl_ros.errors import UserError
 from cbrl_ros.learning.td3.scaling import Scaling
 from cbrl_ros.learning.td3.trained import TrainedActor
 
-FORMAT = "cbrl_ros TD3 policy"
-VERSION = 1
-
 
 @dataclass(frozen=True)
 class TaskPolicy:
-    """Call it with each observation in turn, for the action in the task's own units.
+    """Call it with each observation in turn, for the action."""
 
-    `task` says what it was trained for. `training` has the critics and a sample of experience,
-    where learning can go on from them.
-    """
-
-    task: Mapping[str, Any]
-    settings: AgentSettings
-    scaling: Scaling
+    stored: Policy
+    scaling: Scaling | None
     actor: TrainedActor
-    training: Mapping[str, NDArray]
+
+    @classmethod
+    def of(cls, policy: Policy) -> Self:
+        if policy.kind != "td3":
+            raise UserError(f"{policy.source} is no TD3 policy; open it with cbrl_ros.load.")
+        with blaming(policy.source):
+            scaling = parts_of(policy.arrays, "scaling")
+            actor = TrainedActor.from_arrays(parts_of(policy.arrays, "actor"))
+            made = cls(policy, Scaling(**scaling) if scaling else None, actor)  # type: ignore[arg-type]
+            made(np.zeros(policy.task["observation_size"]))  # arrays that do not fit fail here
+            made.reset()
+            return made
 
     def __call__(self, observation: ArrayLike) -> Floats:
-        action = self.actor(self.scaling.observation(np.ravel(observation)))
-        return self.scaling.action(action).reshape(self.scaling.lowest_action.shape)
+        shape = (self.stored.task["observation_size"],)
+        seen = checked_array(np.ravel(observation), shape, "The observation")
+        if self.scaling is None:
+            return self.actor(seen)
+        action = self.scaling.action(self.actor(self.scaling.observation(seen)))
+        return action.reshape(self.scaling.lowest_action.shape)
 
     def reset(self) -> None:
         """Zeroes the reservoir, as a test does before each episode."""
         self.actor.reset()
 
-    def save(self, path: Path) -> None:
-        header = {"format": FORMAT, "version": VERSION, "task": self.task}
-        parts = {
-            "scaling": vars(self.scaling),
-            "actor": self.actor.arrays(),
-            "training": self.training,
-        }
-        arrays = {f"{part}.{k}": v for part, values in parts.items() for k, v in values.items()}
-        write_archive(path, header | {"settings": self.settings.model_dump()}, arrays)
+    def copy(self) -> Self:
+        """With a reservoir state of its own."""
+        return replace(self, actor=copy(self.actor))
+
+    def save(self, path: str | Path) -> None:
+        self.stored.save(path)
 
 
 def load_task_policy(path: str | Path) -> TaskPolicy:
-    with opened_archive(Path(path).expanduser(), FORMAT, VERSION) as (header, arrays):
-        parts: dict[str, dict[str, Any]] = {"scaling": {}, "actor": {}, "training": {}}
-        for key, array in arrays.items():
-            if not np.isfinite(array).all():
-                raise UserError(f"its array '{key}' is damaged.")
-            part, name = key.split(".")
-            parts[part][name] = array
-        policy = TaskPolicy(
-            dict(header["task"]),
-            AgentSettings.checked(header["settings"]),
-            Scaling(**parts["scaling"]),
-            TrainedActor.from_arrays(parts["actor"]),
-            parts["training"],
-        )
-        policy(policy.scaling.centre)  # arrays that do not fit each other fail here
-        policy.reset()
-        return policy
+    return TaskPolicy.of(load_policy(path))

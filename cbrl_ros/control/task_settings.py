@@ -1,11 +1,7 @@
 """The TD3 learner's settings, with defaults for tasks that are harder than the paper's."""
 
-from typing import Any
-
-from typing_extensions import Self
-
 from cbrl_ros.learning.td3.settings import Td3Settings
-from cbrl_ros.settings import Settings, setting
+from cbrl_ros.settings import inherited, setting
 
 STRUCTURE = (
     "actor",
@@ -19,13 +15,6 @@ STRUCTURE = (
     "critic_layers",
     "batch_size",
 )
-
-
-def inherited(group: type[Settings], name: str, default: Any) -> Any:
-    """That group's setting, with another default."""
-    field = group.model_fields[name]
-    extra: Any = field.json_schema_extra
-    return setting(default, str(field.description), **extra)
 
 
 class AgentSettings(Td3Settings):
@@ -50,10 +39,6 @@ class AgentSettings(Td3Settings):
         low=0,
         high=1,
     )
-
-    def overridden_by(self, given: "AgentSettings") -> Self:
-        """A policy's settings, with those that the user has given, on the user's device."""
-        return self.of_policy_with(given, STRUCTURE).changed(device=given.device)
 
 
 class ReachSettings(AgentSettings):

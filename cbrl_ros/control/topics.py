@@ -15,8 +15,12 @@ from cbrl_ros.arrays import Floats
 from cbrl_ros.robot.guard import Executed
 
 CRITIC_STEP = "critic/step"  # CriticStep
-OUTLOOK = "critic/outlook"  # the stamp, then Outlook.pack()
+OUTLOOK = "critic/outlook"  # the stamp, then CriticOutput.pack()
 WANTED = "actor/wanted"  # Wanted
+ACTOR_STEP = "actor/step"  # ActorStep, then the ranges
+NEXT_GOAL = "scorer/goal"  # x and y by odometry
+GOAL_POSE = "goal_pose"  # PoseStamped
+WORLD_FRAME = "world"
 EXECUTED = "guard/executed"  # GuardStep
 SIM_STATE = "sim/state"  # SimState
 WHEEL_SPEEDS = "wheel_speeds"  # left and right in rad/s, for a joint velocity controller
@@ -68,6 +72,23 @@ class SimState(NamedTuple):
     touching: float
 
 
+class ActorStep(NamedTuple):
+    """How the step that ends at `stamp` went. Places are by odometry."""
+
+    stamp: float
+    elapsed: float  # steps in which the guard has let the actor drive
+    learning: float
+    driving: float  # whether this was one
+    x: float
+    y: float
+    yaw: float
+    goal_x: float  # NaN if there was no goal
+    goal_y: float
+    reward: float
+    ending: float  # an Ending; a jump in the odometry is told even if there was no goal
+    idle: float  # whether there is no goal now
+
+
 class Given(NamedTuple):
     """What the critic was given in a step, besides the ranges."""
 
@@ -96,7 +117,7 @@ class Given(NamedTuple):
 
 
 class Signals(NamedTuple):
-    """What the critic made of it, as in `Outlook`."""
+    """What the critic made of it, as in `CriticOutput`."""
 
     value: float
     td_error: float

@@ -30,7 +30,7 @@ def learn_from_bags(
     drives = _read(bags, choice)
     lesson = learn_from(drives, learner, start.seed, choice.policy)
     folder = claim_folder(out, "learn")
-    write_settings(folder, choice, start, lesson.policy.settings)
+    write_settings(folder, choice, start, **lesson.policy.settings)
     lesson.policy.save(folder / POLICY)
     analyses = [analyse(drive, str(folder / POLICY)) for drive in drives]
     learning = {"minutes": lesson.minutes, "penalised_fraction": lesson.penalised_fraction}

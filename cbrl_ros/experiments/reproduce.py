@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib import import_module
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from cbrl_ros.experiments.claims import Claim
 from cbrl_ros.experiments.entries import select
 from cbrl_ros.experiments.findings import Plot, Request
 from cbrl_ros.experiments.resuming import resumable_folder
-from cbrl_ros.files import write_yaml
+from cbrl_ros.files import write_atomically, write_yaml
 from cbrl_ros.report.csv_file import write_csv
 from cbrl_ros.report.page import Page
 from cbrl_ros.results import REPORT, SETTINGS, write_summary
@@ -79,9 +80,10 @@ def _row(entry: str, claim: Claim, request: Request) -> dict[str, Any]:
 
 def _save(plot: Plot, folder: Path) -> bytes:
     write_csv(folder / f"{plot.name}.csv", plot.columns, plot.rows)
-    picture = folder / f"{plot.name}.png"
-    plot.figure.savefig(picture)
-    return picture.read_bytes()
+    picture = BytesIO()
+    plot.figure.savefig(picture, format="png")
+    write_atomically(folder / f"{plot.name}.png", picture.getvalue())
+    return picture.getvalue()
 
 
 def _duration(minutes: float) -> str:

@@ -9,45 +9,52 @@ from hashlib import sha256
 from pathlib import Path
 
 from cbrl_ros.errors import UserError
-from cbrl_ros.results import SETTINGS, SUMMARY, claim_folder
+from cbrl_ros.results import PROFILE, SETTINGS, claim_folder
 
 UNFINISHED = "unfinished-"
 LOCK = "lock"
-WORK_FORMAT = "0.1.0"  # the last release that changed what unfinished work holds or means
+SALT = "0.1.0"  # part of the name of every work folder that users have
 
 
 def fingerprint(description: object) -> str:
-    text = json.dumps([WORK_FORMAT, description], sort_keys=True)
+    text = json.dumps([SALT, description], sort_keys=True)
     return sha256(text.encode()).hexdigest()[:16]
 
 
 @contextmanager
 def resumable_folder(
-    out: str | Path | None, name: str, command: object
+    out: str | Path | None, name: str, command: object, old_command: object = None
 ) -> Iterator[tuple[Path, Path]]:
     """Yields the result folder, and one inside it for work that is kept until all is done.
 
-    `command` is whatever decides the results, as JSON. Write the summary last.
+    `command` is whatever decides the results, as JSON, and `old_command` what stood for it up to
+    release 0.3.0.
     """
-    work_name = UNFINISHED + fingerprint([name, command])
+    work_name, old_name = (UNFINISHED + fingerprint([name, c]) for c in (command, old_command))
     given = Path(out).expanduser() if out else None
-    earlier = [given / work_name] if given else sorted(Path("results").glob(f"*/{work_name}"))
+    folders = [given] if given else sorted(Path("results").glob("*"))
     with ExitStack() as locks:
-        unfinished = (w for w in earlier if w.is_dir() and not (w.parent / SUMMARY).exists())
-        work = next((w for w in unfinished if _lock(w, locks)), None)
+        earlier = (folder / own for folder in folders for own in (work_name, old_name))
+        work = next((w for w in earlier if w.is_dir() and _lock(w, locks)), None)
         if work is None:
-            if given and not (given / SUMMARY).exists() and any(given.glob(f"{UNFINISHED}*")):
+            if given and any(given.glob(f"{UNFINISHED}*")):
                 raise UserError(
-                    f"{out} holds the work of a command that is still running or had other "
-                    "options; repeat that command to finish it, or give another folder."
+                    f"{out} holds the work of a command that is still running, or had other "
+                    "options or input files; repeat that command to finish it, "
+                    "or give another folder."
                 )
             work = claim_folder(out, name) / work_name
             work.mkdir()
             _lock(work, locks)
         try:
             yield work.parent, work
-        except Exception:
-            if [path.name for path in work.iterdir()] == [LOCK]:
+        except BaseException:
+            if {path.name for path in work.parent.rglob("*")} <= {
+                work.name,
+                LOCK,
+                SETTINGS,
+                PROFILE,
+            }:
                 _give_up(work)
             raise
         shutil.rmtree(work)
@@ -55,7 +62,8 @@ def resumable_folder(
 
 def _give_up(work: Path) -> None:
     shutil.rmtree(work)
-    (work.parent / SETTINGS).unlink(missing_ok=True)
+    for name in (SETTINGS, PROFILE):
+        (work.parent / name).unlink(missing_ok=True)
     with suppress(OSError):
         work.parent.rmdir()
 

@@ -1,142 +1,155 @@
-"""Many seeds in the built-in simulator, spread over the cores, with their results on disk."""
+"""`cbrl train` and `cbrl evaluate`: a robot learns and then drives, with many seeds at once."""
 
-import multiprocessing
-import os
 import signal
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ProcessPoolExecutor, wait
-from ctypes import c_bool, c_int64
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from threadpoolctl import threadpool_limits
-
-from cbrl_ros.control.critic import seeds_in_cache
-from cbrl_ros.control.policy import Policy
-from cbrl_ros.control.repeating import robot_and_policy
+from cbrl_ros.control.agent import Rollout
+from cbrl_ros.control.controllers import is_file, make_agent
+from cbrl_ros.control.repeating import agent_and_task, robot_and_policy
 from cbrl_ros.control.schedule import Schedule
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.errors import UserError
-from cbrl_ros.experiments.driving import Fleet
-from cbrl_ros.experiments.workers import block_count, local_cores
-from cbrl_ros.progress import progress_bar
+from cbrl_ros.experiments.block import Run
+from cbrl_ros.experiments.resuming import resumable_folder
+from cbrl_ros.experiments.running import Result, StoppedEarly, execute
+from cbrl_ros.files import checksums
+from cbrl_ros.plugins import plugin_checksums
 from cbrl_ros.report.run_page import write_run_results
-from cbrl_ros.results import POLICY, claim_folder, write_settings
+from cbrl_ros.results import write_settings
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.seeds import checked_seeds
-from cbrl_ros.sim.faults import Faults, FaultySimulator
+from cbrl_ros.settings import given_values
+from cbrl_ros.sim.faults import Faults
 from cbrl_ros.sim.scoring import Trace
+from cbrl_ros.tasks.catalogue import make_driving_task
+from cbrl_ros.worlds.settings import WorldSettings
 from cbrl_ros.worlds.world import World
 
 MAX_STEPS = 100_000_000
 
 
+class Interrupted(KeyboardInterrupt):
+    pass
+
+
 @dataclass(frozen=True)
 class Job:
-    world: World
+    world: World | str
     profile: Profile
     schedule: Schedule = field(default_factory=Schedule)
     learner: LearnerSettings = field(default_factory=LearnerSettings)
     guard: GuardSettings = field(default_factory=GuardSettings)
     faults: Faults = field(default_factory=Faults)
     policy: str = ""  # a file, 'braitenberg' or 'untrained'
+    agent: str = ""
+    task: str = "avoid"
+    world_settings: WorldSettings = field(default_factory=WorldSettings)
 
+    def run(self, seeds: Iterable[int]) -> Run:
+        settings = given_values(self.guard, self.faults, self.world_settings)
+        task = make_driving_task(self.task, world=self.world, robot=self.profile, **settings)
+        agent = make_agent(self.policy, self.agent, **given_values(self.learner)).attach(task)
+        learning = self.profile.steps_in(self.schedule.learn_minutes)
+        steps = learning + self.profile.steps_in(self.schedule.drive_minutes)
+        return Run(
+            agent.for_seeds(checked_seeds(seeds)), steps, learning, (), keeps_policies=learning > 0
+        )
+
+    def fleet(self, seeds: Sequence[int]) -> "DrivingRollout":
+        """The seeds in this process, to be looked into and changed between steps."""
+        agent = self.run(seeds).agent
+        return DrivingRollout(agent, agent.task.begin(agent.seeds))
+
+
+class DrivingRollout(Rollout):
     @property
-    def learning_steps(self) -> int:
-        return self.profile.steps_in(self.schedule.learn_minutes)
+    def critic(self) -> Any:
+        return self.agent.critic  # type: ignore[attr-defined]
 
-    @property
-    def steps(self) -> int:
-        return self.learning_steps + self.profile.steps_in(self.schedule.drive_minutes)
+    def run(self, steps: int, learning_steps: int) -> list[Trace]:
+        """Goes on for `steps`, learning in the first `learning_steps`. Gives each seed's trace."""
+        rows = len(self.agent.seeds)
+        self.step, self.history = 0, self.agent.task.history(self.environment, rows, steps)
+        super().run(steps, learning_steps)
+        return [self.history.trace[:, row] for row in range(rows)]
 
-    def fleet(self, seeds: Sequence[int]) -> Fleet:
-        simulator = FaultySimulator(self.world, self.profile, seeds, self.faults)
-        return Fleet(simulator, seeds, self.learner, self.guard, self.policy)
 
-
-def train(job: Job, seeds: Iterable[int], out: str | Path | None = None) -> dict[str, Any]:
+def train(
+    job: Job,
+    seeds: Iterable[int],
+    out: str | Path | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> dict[str, Any]:
     """Runs the job for each seed, writes a result folder, and gives its summary.
 
-    After Ctrl-C, what was learned so far is kept, and the summary says `interrupted`.
+    After Ctrl-C, what was learned so far is kept, and the summary says `interrupted`. After that
+    or a kill, the same call carries on.
     """
-    seeds = checked_seeds(seeds)
-    if job.steps * len(seeds) > MAX_STEPS:
+    if not isinstance(job, Job):
+        raise UserError(f"train takes a Job first, not {job!r:.60}.")
+    names = {"agent": job.agent, "task": job.task}
+    run = job.run(seeds)
+    inputs = checksums([job.policy] * is_file(job.policy)) + plugin_checksums(*names.values())
+    return drive(run, out, workers, scheduler, job.policy, names, inputs)
+
+
+def drive(
+    run: Run,
+    out: str | Path | None,
+    workers: int | None,
+    scheduler: str | None,
+    policy: str = "",
+    names: dict[str, str] | None = None,
+    inputs: object = None,
+) -> dict[str, Any]:
+    """The same for any run of a robot. `inputs` is whatever else decides its results."""
+    agent, task = run.agent, run.agent.task
+    if (steps := run.steps * len(agent.seeds)) > MAX_STEPS:
         raise UserError(
-            f"That is {job.steps * len(seeds):,} control steps, and the limit is {MAX_STEPS:,}; "
+            f"That is {steps:,} control steps, and the limit is {MAX_STEPS:,}; "
             "give fewer seeds or minutes."
         )
-    # This refuses a world or a policy that does not suit the robot, before a folder is made.
-    learner = job.fleet(seeds[:1]).critic.settings
-    folder = claim_folder(out, "train" if job.learning_steps else "evaluate")
-    files = robot_and_policy(folder, job.profile, job.policy)
-    write_settings(folder, job.schedule, learner, job.guard, job.faults, **files)
-    traces = simulate(job, seeds, folder if job.learning_steps else None)
-    facts: dict[str, Any] = {"sim": "builtin", "policy": job.policy or "new", "folder": str(folder)}
-    if job.world.unused:
-        facts["left_out_of_world"] = list(job.world.unused)
-    if min(map(len, traces.values())) < job.steps or len(traces) < len(seeds):
-        facts["interrupted"] = True
-    return write_run_results(
-        folder, job.world, job.profile, traces, job.learning_steps, learner.discount, facts
-    )
-
-
-def simulate(job: Job, seeds: Sequence[int], policy_folder: Path | None = None) -> dict[int, Trace]:
-    """Each seed's trace, which is the same whichever seeds run beside it."""
-    workers = min(local_cores(), len(seeds))
-    count = block_count(len(seeds), seeds_in_cache(job.learner), workers)
-    blocks = [block.tolist() for block in np.array_split(np.array(seeds), count)]
-    # Forked workers start at once, and a user's script needs no __main__ guard.
-    context = multiprocessing.get_context("fork")
-    done, stopping = context.Value(c_int64), context.Value(c_bool)
-    with ProcessPoolExecutor(workers, context, _start_worker, (done, stopping)) as pool:
-        futures = [pool.submit(_run_block, job, b, seeds, policy_folder) for b in blocks]
+    task.check()
+    stop, name = None, "train" if run.learning_steps else "evaluate"
+    with (
+        suppress(Interrupted),
+        resumable_folder(out, name, [run.identity(), inputs]) as (folder, work),
+    ):
+        minutes = [
+            n / task.profile.control_rate / 60 for n in (run.learning_steps, run.driving_steps)
+        ]
+        schedule = Schedule(learn_minutes=minutes[0], drive_minutes=minutes[1])
+        groups = (schedule, task.guard, task.faults, task.world_settings)
+        learner = [agent.settings] * isinstance(agent.settings, LearnerSettings)
+        more = robot_and_policy(folder, task.profile, policy) | agent_and_task(**names or {})
+        write_settings(folder, *groups, *learner, **more)
+        facts: dict[str, Any] = {"sim": "builtin", "policy": policy or "new", "folder": str(folder)}
         try:
-            with progress_bar("Driving", job.steps * len(seeds)) as advance:
-                shown = 0
-                while wait(futures, timeout=0.2).not_done:
-                    steps = done.value
-                    advance(steps - shown)
-                    shown = steps
-        except KeyboardInterrupt:
-            stopping.value = True
-            futures[1:] = [future for future in futures[1:] if not future.cancel()]
-        return {seed: trace for future in futures for seed, trace in future.result().items()}
+            [results] = execute([run], work, workers, scheduler)
+        except StoppedEarly as error:
+            stop, [results], facts["interrupted"] = error, error.results, True
+            if not results:
+                raise
+        facts |= {"notices": agent.notices()} if agent.notices() else {}
+        facts |= {"left_out_of_world": list(task.world.unused)} if task.world.unused else {}
+        scored = (_traces(results), run.learning_steps, getattr(agent.settings, "discount", 0))
+        summary = write_run_results(folder, task.world, task.profile, *scored, facts)
+        if stop:
+            # Either keeps the checkpoints, but only Ctrl-C lets the caller go on.
+            raise Interrupted if stop.number == signal.SIGINT else stop
+    return summary
 
 
-_shared: dict[str, Any] = {}
+def simulate(job: Job, seeds: Iterable[int]) -> dict[int, Trace]:
+    """Each seed's trace, which is the same whichever seeds run beside it."""
+    return _traces(execute([job.run(seeds)])[0])
 
 
-def _start_worker(done: Any, stopping: Any) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threadpool_limits(1)
-    _shared.update(done=done, stopping=stopping, parent=os.getppid())
-
-
-def _report(steps: int) -> bool:
-    if os.getppid() != _shared["parent"]:
-        os._exit(1)
-    with _shared["done"].get_lock():
-        _shared["done"].value += steps
-    return not _shared["stopping"].value
-
-
-def _run_block(
-    job: Job, block: list[int], seeds: Sequence[int], policy_folder: Path | None
-) -> dict[int, Trace]:
-    fleet = job.fleet(block)
-    traces = fleet.run(job.steps, job.learning_steps, _report)
-    if policy_folder:
-        for index, seed in enumerate(block):
-            _save(fleet.critic.policy(index), seed, seeds, policy_folder)
-    return dict(zip(block, traces, strict=True))
-
-
-def _save(policy: Policy, seed: int, seeds: Sequence[int], folder: Path) -> None:
-    if seed == seeds[0]:
-        policy.save(folder / POLICY)
-    if len(seeds) > 1:
-        policy.save(folder / f"policy_{seed}.npz")
+def _traces(results: Iterable[Result]) -> dict[int, Trace]:
+    return {result.seed: Trace(**result.history) for result in results}

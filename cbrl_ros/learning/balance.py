@@ -16,23 +16,23 @@ class Balance:
 
     A balance that is wrong by ε makes δ ≈ ε g, so the regression of δ on g finds ε. The critic's
     own errors look like that too where g is small, hence c. Near 0 the `evidence` b is pulled
-    back hard and counts for nothing, so that the `value` of a sound robot stays at exactly 0.
+    back hard and counts for nothing, so that the `value` for equal wheels stays at exactly 0.
     """
 
     def __init__(self, evidence: Floats, rate: float) -> None:
         self._rate = rate
         self._power = np.ones_like(evidence)
-        self._believe(evidence)
+        self.believe(evidence)
 
     def update(self, td_error: Floats, slope: Floats, trust: Floats) -> None:
-        sound = (np.abs(slope) < STEEPEST) & np.isfinite(td_error)
-        slope, error = np.where(sound, [slope, td_error.clip(-LARGEST_ERROR, LARGEST_ERROR)], 0.0)
+        usable = (np.abs(slope) < STEEPEST) & np.isfinite(td_error)
+        slope, error = np.where(usable, [slope, td_error.clip(-LARGEST_ERROR, LARGEST_ERROR)], 0.0)
         self._power += (slope**2 - self._power) / SLOPE_STEPS
         near = np.abs(self.evidence) < 2 * DOUBT
         pull = np.where(near, PULL_NEAR, PULL_FAR) * np.sign(self.evidence)
         change = trust * error * slope / (self._power + LEAST_POWER) - pull
-        self._believe(self.evidence + self._rate * change)
+        self.believe(self.evidence + self._rate * change)
 
-    def _believe(self, evidence: Floats) -> None:
+    def believe(self, evidence: Floats) -> None:
         self.evidence: Floats = evidence.clip(-MOST_LOSS, MOST_LOSS)
         self.value: Floats = self.evidence * (np.abs(self.evidence) / DOUBT - 1).clip(0, 1)

@@ -6,8 +6,8 @@ import numpy as np
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.control import topics
-from cbrl_ros.control.controllers import make_actor
-from cbrl_ros.control.outlook import Outlook
+from cbrl_ros.control.controllers import esn_agent
+from cbrl_ros.control.critic_output import CriticOutput
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.control.topics import CriticStep, Wanted
 from cbrl_ros.nodes.base import HISTORY_QOS, LOOP_QOS
@@ -19,14 +19,14 @@ class ActorNode(SensingNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("actor", LearnerSettings, **options)
         choice, learner = self.settings(RobotChoice), self.settings(LearnerSettings)
-        self._actor = make_actor(choice.policy, self.profile, learner, [choice.seed])
+        self._actor = esn_agent(choice.policy, self.profile, learner, [choice.seed]).actor
         self._outlook: Floats | None = None
         self._publish_wanted = self.record_publisher(topics.WANTED, LOOP_QOS)
         self.on_record(topics.OUTLOOK, self._on_outlook, LOOP_QOS)
         if steps_topic := self.settings(Wiring).steps_topic:
             self.on_record(steps_topic, self._on_recorded_step, HISTORY_QOS)
 
-    def decide(self, outlook: Outlook) -> Floats:
+    def decide(self, outlook: CriticOutput) -> Floats:
         """Left and right wheel speeds in m/s."""
         wheels: Floats = self._actor.act(outlook, self.readings.ranges[None].copy())[0]
         return wheels
@@ -36,7 +36,7 @@ class ActorNode(SensingNode):
             return
         packed, self._outlook = self._outlook, None
         self.readings.mark_used()
-        outlook = Outlook.unpack(packed[1:])
+        outlook = CriticOutput.unpack(packed[1:])
         left, right = self.decide(outlook).tolist()
         self._publish_wanted(Wanted(packed[0], left, right, outlook.balance[0]))
 

@@ -6,7 +6,7 @@ from std_msgs.msg import Float64
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.control import topics
-from cbrl_ros.control.controllers import is_file, make_critic
+from cbrl_ros.control.controllers import esn_agent, is_file
 from cbrl_ros.control.schedule import Schedule
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.control.topics import CriticStep, Given, Mode, Signals
@@ -108,15 +108,16 @@ class CriticNode(SteppingNode):
 
     def _use_policy(self, policy: str, learner: LearnerSettings) -> None:
         seeds = [self.settings(RobotChoice).seed]
-        self.critic = make_critic(policy, self.profile, learner, seeds)
+        self._agent = esn_agent(policy, self.profile, learner, seeds)
+        self.critic = self._agent.critic
 
     def _save_progress(self) -> None:
         if self._unsaved or self._keeper.failing:
-            self._keeper.save_soon(self.critic.policy())
+            self._keeper.save_soon(self._agent.policies()[0])
             self._unsaved = False
 
     def _save(self) -> str:
-        return f"Saved {self._keeper.save(self.critic.policy())}."
+        return f"Saved {self._keeper.save(self._agent.policies()[0])}."
 
     def _load(self) -> str:
         policy = self.get_parameter("policy").value

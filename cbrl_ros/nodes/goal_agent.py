@@ -6,10 +6,10 @@ from typing import Any
 
 from rclpy.qos import QoSProfile
 
-from cbrl_ros.experiments.goal.agent import Agent
+from cbrl_ros.experiments.goal.agent import Responder
 from cbrl_ros.experiments.goal.exchange import State
-from cbrl_ros.experiments.goal.runs import Job
-from cbrl_ros.experiments.goal.settings import GoalSettings, check_size, with_preset
+from cbrl_ros.experiments.goal.runs import Sweep
+from cbrl_ros.experiments.goal.settings import GoalSettings, with_preset
 from cbrl_ros.learning.td3.kernels import one_core
 from cbrl_ros.learning.td3.settings import Td3Settings
 from cbrl_ros.nodes import goal_system
@@ -22,12 +22,11 @@ class GoalAgentNode(BaseNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("goal_agent", *goal_system.NODE_GROUPS, **options)
         task, learner = with_preset(self.settings(GoalSettings), self.settings(Td3Settings))
-        check_size(task, learner)
         seed = self.settings(goal_system.GoalRun).seed
         out = self.settings(goal_system.GoalFolder).out
         self._running = ExitStack()
         self._running.enter_context(one_core())
-        self._agent = Agent(Job.of(task, learner, [(seed, learner.g)]))
+        self._agent = Responder(Sweep.of(task, learner, [(seed, learner.g)]))
         self._folder = _own_folder(out)
         self._advance = self._running.enter_context(progress_bar("Training", task.steps or 1))
         self._publish = self.record_publisher(goal_system.ACTION_TOPIC, HISTORY_QOS)

@@ -8,7 +8,8 @@ from typing import Any
 
 from cbrl_ros.bags.settings import Recording
 from cbrl_ros.errors import UserError
-from cbrl_ros.experiments.goal.settings import GoalSettings, check_size, with_preset
+from cbrl_ros.experiments.goal.runs import Sweep
+from cbrl_ros.experiments.goal.settings import GoalSettings, with_preset
 from cbrl_ros.learning.td3.settings import Td3Settings
 from cbrl_ros.nodes.isolation import isolated, own_namespace
 from cbrl_ros.nodes.settings import Hosting, Isolation
@@ -54,9 +55,7 @@ def goal_system(out: str | Path | None, settings: Iterable[Any]) -> System:
     if find_spec("torch") is None:
         raise UserError("The goal task needs torch: run pip install '.[td3]' in the checkout.")
     task, learner = with_preset(task, learner)
-    check_size(task, learner)
-    if learner.device != "cpu":
-        import_module("cbrl_ros.learning.td3.learner").check_device(learner)
+    import_module("cbrl_ros.experiments.goal.training").run_of(Sweep.of(task, learner, [(0, 0)]))
     namespace = own_namespace(hosting.namespace, "goal")
     nodes = ["goal_sim", "goal_agent", *["goal_recorder"] * recording.record]
     groups = [[node] for node in nodes] if hosting.separate_processes else [nodes]

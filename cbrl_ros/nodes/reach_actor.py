@@ -10,27 +10,29 @@ from nav_msgs.msg import Odometry
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.control import topics
-from cbrl_ros.control.reach_pilot import (
+from cbrl_ros.control.agent import Agent
+from cbrl_ros.control.controllers import GOAL_POLICIES, make_agent
+from cbrl_ros.control.pilot import NO_GOAL, Pilot
+from cbrl_ros.control.schedule import Schedule
+from cbrl_ros.control.topics import (
+    ACTOR_STEP,
     GOAL_POSE,
     NEXT_GOAL,
-    REACH_STEP,
     WORLD_FRAME,
-    Pilot,
-    ReachStep,
-    Sensed,
+    ActorStep,
+    Mode,
+    Wanted,
 )
-from cbrl_ros.control.reach_policy import POLICY_CHOICES, load_reach_policy, reach_controller
-from cbrl_ros.control.schedule import Schedule
-from cbrl_ros.control.topics import Mode, Wanted
 from cbrl_ros.errors import UserError
 from cbrl_ros.nodes.base import HISTORY_QOS, LOOP_QOS
 from cbrl_ros.nodes.policy_keeper import PolicyKeeper
 from cbrl_ros.nodes.settings import Goals, RobotChoice, Saving, Wiring
 from cbrl_ros.nodes.stepping import LONGEST_STEP, SteppingNode
 from cbrl_ros.robot.jumps import jumped
-from cbrl_ros.robot.reaching import Ending, carried
+from cbrl_ros.robot.kinematics import carried
+from cbrl_ros.tasks.episodes import Ending, RobotState
+from cbrl_ros.tasks.reach import Reach
 
-LARGEST_BUFFER = 20_000  # a save copies it, between two control steps
 FARTHEST_GOAL_M = 100.0
 LONGEST_GAP_S = 1.0
 
@@ -40,24 +42,23 @@ class ReachActorNode(SteppingNode):
         super().__init__("actor", Schedule, Goals, Saving, **options)
         schedule, policy = self.settings(Schedule), self.settings(RobotChoice).policy
         if not policy:
-            raise UserError(f"Give policy {POLICY_CHOICES}.")
+            raise UserError(f"Give policy {GOAL_POLICIES}.")
         self._learning_steps = self.profile.steps_in(schedule.learn_minutes)
         self._last_step = self._learning_steps + self.profile.steps_in(schedule.drive_minutes)
         self._awaits_goals = self.lockstep and self.settings(Goals).goals == "random"
         self._closing = ExitStack()
-        self._agents = self._learners(policy) if self._learning_steps else None
-        controller = reach_controller(policy, self.profile)
-        self._pilot = Pilot(self.profile, controller, self._agents, not self._awaits_goals)
+        self._agent = self._make_agent(policy)
+        self._pilot = Pilot(self._agent, persists=not self._awaits_goals)
         self._keeper = PolicyKeeper(self.settings(Wiring).out, self.get_logger())
         self._frames: tuple[str, str] | None = None
         self._new_goal: Floats | None = None
-        self._unanswered: Sensed | None = None
+        self._unanswered: RobotState | None = None
         self._elapsed = self._saved_steps = 0
         self._odometry: tuple[float, Floats] | None = None
         self._jumped = False
 
         self._publish_wanted = self.record_publisher(topics.WANTED, LOOP_QOS)
-        self._publish_step = self.record_publisher(REACH_STEP, HISTORY_QOS)
+        self._publish_step = self.record_publisher(ACTOR_STEP, HISTORY_QOS)
         self.on_record(NEXT_GOAL, lambda data: self._take_goal(np.array(data)), LOOP_QOS)
         self.create_subscription(PoseStamped, GOAL_POSE, self._on_goal_pose, 10)
         self.every(self.settings(Saving).save_interval, self._save_progress)
@@ -95,11 +96,13 @@ class ReachActorNode(SteppingNode):
         whole = driven and len(answers) == 1 and 0 < gap <= LONGEST_STEP * self.profile.period
         learning, goal = self._elapsed < self._learning_steps, self._pilot.goal
         wheels = np.array([[answers[-1].left, answers[-1].right]])
-        now = Sensed(self.readings.ranges[None].copy(), self.readings.pose[None], wheels)
+        stopped = any(answer.stopped and answer.mode == Mode.LEARNER for answer in answers)
+        flags = np.array([[stopped], [answers[-1].overridden > 0]])
+        sensed = self.readings.ranges[None].copy(), self.readings.pose[None]
+        now = RobotState(*sensed, wheels, flags[0], flags[1], NO_GOAL[None])
         reward, ending = self._pilot.close_step(
             now,
             driven=driven,
-            stopped=any(answer.stopped and answer.mode == Mode.LEARNER for answer in answers),
             learn=learning and whole,
             give_up=broken or self._new_goal is not None,
             jumped=self._jumped,
@@ -110,7 +113,7 @@ class ReachActorNode(SteppingNode):
         if ending and not (self._awaits_goals or math.isnan(goal[0])):
             self._tell(ending, goal)
         idle = self._pilot.idle and self._new_goal is None
-        record = ReachStep._make(
+        record = ActorStep._make(
             [stamp, self._elapsed, learning, driven, *now.pose[0], *goal, reward, ending, idle]
         )
         self._publish_step([*record, *now.ranges[0]])
@@ -122,11 +125,12 @@ class ReachActorNode(SteppingNode):
         if (now := self._unanswered) is None or self._stamp is None:
             return
         if self._new_goal is not None:
-            self._pilot.aim(self._new_goal, now.pose)
+            self._pilot.aim(self._new_goal, now)
             self._new_goal = None
         if not (self._pilot.idle and self._awaits_goals):
             self._unanswered = None
-            self._publish_wanted(Wanted(self._stamp, *self._pilot.wheels(now).tolist()))
+            wheels = self._pilot.wheels(now, self._elapsed < self._learning_steps)
+            self._publish_wanted(Wanted(self._stamp, *wheels.tolist()))
 
     def _on_odometry(self, message: Odometry) -> None:
         self._frames = message.header.frame_id.strip("/"), message.child_frame_id.strip("/")
@@ -164,20 +168,16 @@ class ReachActorNode(SteppingNode):
         }
         self.get_logger().info(f"Goal ({goal[0]:.2f}, {goal[1]:.2f}): {news[ending]}.")
 
-    def _learners(self, policy: str) -> Any:
-        from cbrl_ros.control.task_agents import GOING_ON_PACE, Design, TaskAgents
-        from cbrl_ros.learning.td3.kernels import one_core
-
-        self._closing.enter_context(one_core())
-        start = load_reach_policy(policy, self.profile)
-        buffer = max(min(start.settings.buffer_size, LARGEST_BUFFER), start.settings.batch_size)
-        settings = start.settings.changed(buffer_size=buffer, device="cpu")
-        design = Design(start.task, settings, start.scaling, start=start)
-        agents = TaskAgents(design, [self.settings(RobotChoice).seed])
-        agents.set_pace(GOING_ON_PACE)
-        return agents
+    def _make_agent(self, policy: str) -> Agent:
+        agent = make_agent(policy, seed=self.settings(RobotChoice).seed)
+        agent.attach(Reach(robot=self.profile))
+        if self._learning_steps:
+            self._closing.enter_context(agent.computing())
+            agent.prepare_to_learn_online()
+        agent.set_up()
+        return agent
 
     def _save_progress(self) -> None:
-        if self._agents and (self._pilot.learned_steps > self._saved_steps or self._keeper.failing):
+        if self._pilot.learned_steps > self._saved_steps or self._keeper.failing:
             self._saved_steps = self._pilot.learned_steps
-            self._keeper.save_soon(self._agents.policies(with_training=True)[0])
+            self._keeper.save_soon(self._agent.policies()[0])

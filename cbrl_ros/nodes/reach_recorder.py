@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cbrl_ros.control.reach_pilot import GOAL_POSE, NEXT_GOAL, REACH_STEP
+from cbrl_ros.control.topics import ACTOR_STEP, GOAL_POSE, NEXT_GOAL
 from cbrl_ros.nodes.base import HISTORY_QOS, Group
 from cbrl_ros.nodes.recorder import NUMBERS, RELIABLE, RecorderNode
 from cbrl_ros.nodes.settings import RobotChoice
@@ -11,7 +11,7 @@ from cbrl_ros.nodes.settings import RobotChoice
 class ReachRecorderNode(RecorderNode):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self.record(REACH_STEP, NUMBERS, HISTORY_QOS)
+        self.record(ACTOR_STEP, NUMBERS, HISTORY_QOS)
         self.record(NEXT_GOAL, NUMBERS, HISTORY_QOS)
         self.record(GOAL_POSE, "geometry_msgs/msg/PoseStamped", RELIABLE)
 

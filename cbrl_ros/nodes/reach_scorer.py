@@ -11,25 +11,27 @@ from geometry_msgs.msg import PoseStamped
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.control import topics
-from cbrl_ros.control.reach_pilot import (
+from cbrl_ros.control.pilot import NO_GOAL
+from cbrl_ros.control.schedule import MAX_MINUTES, Schedule
+from cbrl_ros.control.topics import (
+    ACTOR_STEP,
     GOAL_POSE,
     NEXT_GOAL,
-    NO_GOAL,
-    REACH_STEP,
     WORLD_FRAME,
-    ReachStep,
+    ActorStep,
+    SimState,
 )
-from cbrl_ros.control.schedule import MAX_MINUTES, Schedule
-from cbrl_ros.control.topics import SimState
 from cbrl_ros.nodes.base import HISTORY_QOS, LOOP_QOS, BaseNode
 from cbrl_ros.nodes.settings import Goals, RobotChoice, Wiring
 from cbrl_ros.progress import progress_bar
 from cbrl_ros.results import REPORT, claim_folder, write_summary
+from cbrl_ros.robot.kinematics import carried
 from cbrl_ros.robot.profile import load_profile
-from cbrl_ros.robot.reaching import Ending, Reaching, carried
-from cbrl_ros.sim.attempts import Attempt, Route, score_attempts
 from cbrl_ros.sim.random_goals import RandomGoals
 from cbrl_ros.sim.sdf import load_world
+from cbrl_ros.tasks.attempts import Attempt, Route, score_attempts
+from cbrl_ros.tasks.episodes import Ending, true_endings
+from cbrl_ros.tasks.reach import Reach
 from cbrl_ros.worlds.floor import Floor
 
 DELIVERY_S = 1.0  # a goal that is on its way to the actor must not be taken for done
@@ -48,10 +50,10 @@ class ReachScorerNode(BaseNode):
         self._random = None
         if world and goals.goals == "random":
             self._random = RandomGoals(world, Floor(world, profile.radius), profile, choice.seed)
-        self._rules = Reaching(profile)
+        self._rules = Reach(robot=profile)
         self._route = Route(goals.route, self._rules.tolerance)
         self._phases: dict[str, list[Attempt]] = {"learning": [], "driving": []}
-        self._steps: deque[ReachStep] = deque(maxlen=HISTORY_QOS.depth)
+        self._steps: deque[ActorStep] = deque(maxlen=HISTORY_QOS.depth)
         self._states: dict[float, SimState] = {}
         self._poses: tuple[Floats, Floats] | None = None  # the true one, and by odometry
         self._path: list[Floats] = []
@@ -68,7 +70,7 @@ class ReachScorerNode(BaseNode):
             self._advance = self._bar.enter_context(progress_bar("Driving", self._total))
         self._end_run = self.run_ender()
         self._publish_goal = self.record_publisher(NEXT_GOAL, LOOP_QOS)
-        self.on_record(REACH_STEP, self._on_step, HISTORY_QOS)
+        self.on_record(ACTOR_STEP, self._on_step, HISTORY_QOS)
         if world:
             self.create_subscription(PoseStamped, GOAL_POSE, self._on_goal_pose, 10)
             self.on_record(topics.SIM_STATE, self._on_state, HISTORY_QOS)
@@ -103,7 +105,7 @@ class ReachScorerNode(BaseNode):
         print(*lines, f"Report: {self._folder / REPORT}", sep="\n", flush=True)
 
     def _on_step(self, data: Any) -> None:
-        self._steps.append(ReachStep(*data[: len(ReachStep._fields)]))
+        self._steps.append(ActorStep(*data[: len(ActorStep._fields)]))
         self._pair()
 
     def _on_state(self, data: Any) -> None:
@@ -120,7 +122,7 @@ class ReachScorerNode(BaseNode):
             self._supply(step, self._poses[0])
             self._count(step)
 
-    def _follow(self, step: ReachStep, pose: Floats, odometry: Floats) -> None:
+    def _follow(self, step: ActorStep, pose: Floats, odometry: Floats) -> None:
         place = pose[:2]
         goal, ending = np.array([step.goal_x, step.goal_y]), Ending(round(step.ending))
         has_goal = not math.isnan(step.goal_x)
@@ -138,7 +140,9 @@ class ReachScorerNode(BaseNode):
                 self.get_logger().warning("The odometry jumped, so the route ends here.")
         if ending and has_goal and not self._scored:
             miss = math.dist(place, self._true_goal)
-            truth = Ending(int(self._rules.true_endings(ending, miss, self._touched)))
+            truth = Ending(
+                int(true_endings(ending, miss > self._rules.true_tolerance, self._touched))
+            )
             attempt = Attempt(self._true_goal, np.array(self._path), truth)
             self._phases["learning" if step.learning else "driving"].append(attempt)
         if ending or not has_goal:
@@ -146,7 +150,7 @@ class ReachScorerNode(BaseNode):
             # After a guard stop the robot tries on, but that goal has had its attempt.
             self._scored = ending == Ending.GUARD_STOP and not step.idle
 
-    def _supply(self, step: ReachStep, pose: Floats) -> None:
+    def _supply(self, step: ActorStep, pose: Floats) -> None:
         if step.idle and self._random:
             self._give(self._random.draw(pose))
         elif step.idle and step.driving and abs(step.stamp - self._sent_at) > DELIVERY_S:
@@ -164,7 +168,7 @@ class ReachScorerNode(BaseNode):
             self._given = carried(true_goal, *self._poses), true_goal
             self._publish_goal(self._given[0].tolist())
 
-    def _count(self, step: ReachStep) -> None:
+    def _count(self, step: ActorStep) -> None:
         if not self._open_ended:
             self._advance(step.elapsed - self._elapsed)
         self._elapsed = step.elapsed
@@ -172,5 +176,5 @@ class ReachScorerNode(BaseNode):
             self._end_run()
 
 
-def _pose(record: ReachStep | SimState) -> Floats:
+def _pose(record: ActorStep | SimState) -> Floats:
     return np.array([record.x, record.y, record.yaw])

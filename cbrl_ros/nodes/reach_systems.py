@@ -6,11 +6,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from cbrl_ros.bags.settings import Recording
-from cbrl_ros.control.reach_pilot import GOAL_POSE
-from cbrl_ros.control.reach_policy import BASELINES, POLICY_CHOICES, reach_controller
+from cbrl_ros.control.controllers import BASELINES, GOAL_POLICIES, make_agent
 from cbrl_ros.control.repeating import robot_and_policy
 from cbrl_ros.control.schedule import MAX_MINUTES, Schedule
-from cbrl_ros.control.task_settings import inherited
+from cbrl_ros.control.topics import GOAL_POSE
 from cbrl_ros.errors import UserError
 from cbrl_ros.nodes.settings import (
     Deployment,
@@ -30,10 +29,11 @@ from cbrl_ros.nodes.table import Process, System
 from cbrl_ros.results import write_settings
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.robot.profile import load_profile
-from cbrl_ros.settings import Settings, setting
+from cbrl_ros.settings import Settings, inherited, setting
+from cbrl_ros.tasks.reach import Reach
 
 REPLACED = ("actor", "scorer", "recorder", "view")
-POLICY_HELP = f"What drives: {POLICY_CHOICES}. Required."
+POLICY_HELP = f"What drives: {GOAL_POLICIES}. Required."
 
 
 class SimulatedChoice(RobotChoice):
@@ -90,9 +90,9 @@ def _reaching(build: Callable[[list[Settings]], System], settings: Sequence[Sett
     choice, goals, schedule, *rest = settings
     assert isinstance(choice, RobotChoice) and isinstance(schedule, Schedule)
     if not choice.policy:
-        raise UserError(f"Say what drives: give policy {POLICY_CHOICES}.")
+        raise UserError(f"Say what drives: give policy {GOAL_POLICIES}.")
     if choice.robot:
-        reach_controller(choice.policy, load_profile(choice.robot))
+        make_agent(choice.policy).attach(Reach(robot=choice.robot))
     if schedule.learn_minutes and choice.policy in BASELINES:
         raise UserError(f"'{choice.policy}' cannot learn; give a policy file, or no learning time.")
     if schedule.learn_minutes and find_spec("torch") is None:

@@ -14,7 +14,7 @@ from cbrl_ros.bags import run_record
 from cbrl_ros.bags.background import BackgroundWriter
 from cbrl_ros.bags.messages import BYTES, TEXT, encode, typestore
 from cbrl_ros.control import topics
-from cbrl_ros.control.controllers import is_file, settings_of
+from cbrl_ros.control.controllers import esn_agent, is_file
 from cbrl_ros.control.schedule import Schedule
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.nodes.base import HISTORY_QOS, BaseNode
@@ -151,7 +151,7 @@ class RecorderNode(TopicRecorder):
         settings |= self.settings(Wiring).model_dump(include={"world", "simulator"})
         policy = self.settings(RobotChoice).policy
         if is_file(policy):
-            learner = settings_of(policy, self._profile, self.settings(LearnerSettings))
+            learner = esn_agent(policy, self._profile, self.settings(LearnerSettings)).settings
             settings |= learner.model_dump()
             content = np.fromfile(Path(policy).expanduser(), np.uint8)
             layout = typestore().types["std_msgs/msg/MultiArrayLayout"]([], 0)

@@ -10,7 +10,7 @@ from pathlib import Path
 from cbrl_ros.bags.drive import critic_steps, read_drive
 from cbrl_ros.bags.replay import as_recorded
 from cbrl_ros.bags.settings import BagChoice, Playback
-from cbrl_ros.control.controllers import settings_of
+from cbrl_ros.control.controllers import esn_agent
 from cbrl_ros.control.repeating import robot_and_policy
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.errors import UserError
@@ -35,7 +35,7 @@ def replay_system(
     drive = read_drive(bag, choice)
     profile, steps = critic_steps(drive)
     run = drive.run if as_recorded(drive.run, profile, choice.policy) else None
-    learner = run.learner if run else settings_of(choice.policy, profile, LearnerSettings())
+    learner = run.learner if run else esn_agent(choice.policy, profile, LearnerSettings()).settings
     folder = claim_folder(out, "replay")
     write_settings(folder, learner)
     robot = robot_and_policy(folder, profile)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cbrl_ros.control import topics
-from cbrl_ros.control.controllers import settings_of
+from cbrl_ros.control.controllers import esn_agent
 from cbrl_ros.control.schedule import MAX_MINUTES, Schedule
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.control.topics import CriticStep, SimState
@@ -52,7 +52,7 @@ class ScorerNode(BaseNode):
         from cbrl_ros.sim.sdf import load_world
 
         choice, wiring = self.settings(RobotChoice), self.settings(Wiring)
-        learner = settings_of(choice.policy, self._profile, self.settings(LearnerSettings))
+        learner = esn_agent(choice.policy, self._profile, self.settings(LearnerSettings)).settings
         summary = write_run_results(
             self._folder,
             load_world(wiring.world) if wiring.world else None,

@@ -7,7 +7,7 @@ from shutil import which
 from typing import Any, TypeVar
 
 from cbrl_ros.bags.settings import Recording
-from cbrl_ros.control.controllers import settings_of
+from cbrl_ros.control.controllers import esn_agent
 from cbrl_ros.control.repeating import robot_and_policy
 from cbrl_ros.control.schedule import Schedule
 from cbrl_ros.control.settings import LearnerSettings
@@ -142,7 +142,7 @@ class _Run:
             raise UserError("Say which robot this is: give robot a shipped name or a profile file.")
         self.profile: Profile = load_profile(choice.robot)
         message_class(range_message_type(self.profile))
-        self.learner = settings_of(choice.policy, self.profile, self[LearnerSettings])
+        self.learner = esn_agent(choice.policy, self.profile, self[LearnerSettings]).settings
         if choice.policy and "learn_minutes" not in self.schedule.model_fields_set:
             self.schedule = self.schedule.changed(learn_minutes=0)
         minutes = (self.schedule.learn_minutes, self.schedule.drive_minutes)

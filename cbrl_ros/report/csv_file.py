@@ -2,19 +2,22 @@
 
 import csv
 from collections.abc import Iterable, Sequence
+from io import StringIO
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
+
+from cbrl_ros.files import write_atomically
 
 # A spreadsheet would run text that starts with one of these.
 FORMULA_STARTS = tuple("=+-@\t\r")
 
 
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    with path.open("w", newline="", encoding="utf-8", errors="replace") as file:
-        writer = csv.writer(file)
-        writer.writerow(map(_cell, columns))
-        writer.writerows(map(_cell, row) for row in rows)
+    text = StringIO()
+    csv.writer(text).writerows(map(_cell, row) for row in chain([columns], rows))
+    write_atomically(path, text.getvalue().encode(errors="replace"))
 
 
 def _cell(value: object) -> object:

@@ -13,8 +13,9 @@ from cbrl_ros.report.csv_file import write_csv
 from cbrl_ros.report.page import BLUE, RED, Page, new_figure
 from cbrl_ros.report.run_figures import draw_world
 from cbrl_ros.robot.profile import Profile
-from cbrl_ros.robot.reaching import Ending, Reaching
-from cbrl_ros.sim.attempts import Attempt, score_attempts
+from cbrl_ros.tasks.attempts import Attempt, score_attempts
+from cbrl_ros.tasks.episodes import Ending
+from cbrl_ros.tasks.reach import Reach
 from cbrl_ros.worlds.world import World
 
 PATHS_SHOWN = 12
@@ -62,7 +63,7 @@ def write_attempts(
     if not groups:
         return
     scores = {name: score_attempts(attempts, profile.period) for name, attempts in groups.items()}
-    rules = Reaching(profile)
+    rules = Reach(robot=profile)
     page.heading("Goals")
     truly = f", and truly within {rules.true_tolerance:.3g} m" if world else ""
     contact = " or contact" if world else ""

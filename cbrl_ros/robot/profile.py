@@ -30,8 +30,10 @@ class Profile(ProfileFields):
         return self
 
 
-def load_profile(name: str | Path) -> Profile:
+def load_profile(name: str | Path | Profile) -> Profile:
     """A file may say `based_on: NAME`, and then gives only what differs from that shipped robot."""
+    if isinstance(name, Profile):
+        return name
     path = find_file(name, "robot", FOLDER, ".yaml")
     values = read_yaml(path)
     if "based_on" in values:

@@ -9,6 +9,7 @@ from scipy.special import ndtr
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.noise import normal_stream
+from cbrl_ros.robot.kinematics import carried
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.settings import Settings, setting
 from cbrl_ros.sim.drive import DriveSimulator
@@ -34,7 +35,7 @@ class FaultySimulator(DriveSimulator):
     ) -> None:
         super().__init__(world, profile, seeds)
         self._faults = faults
-        self._sound_steps = profile.steps_in(faults.fault_minute)
+        self._steps_to_fault = profile.steps_in(faults.fault_minute)
         self._luck = normal_stream(seeds, 6, profile.sensor_count)
         self._readings: deque[Floats] = deque(
             maxlen=1 + round(faults.sensor_delay / profile.period)
@@ -43,10 +44,18 @@ class FaultySimulator(DriveSimulator):
         self._opposite = np.abs(directions[:, None] - directions.conj()).argmin(axis=1)
         self._front = directions.real.argmax()
 
+    def resume(self, pose: Floats, steps: int) -> None:
+        """Puts the robots where they were after so many steps of an earlier run."""
+        start, self.pose = self.worlds.starts, pose
+        place = carried(pose[:, :2], start, np.zeros_like(pose))
+        self.odometry = np.column_stack([place, pose[:, 2] - start[:, 2]])
+        self._steps_to_fault -= steps
+        self._readings.clear()
+
     def sense(self) -> Floats:
         faults, ranges, nothing = self._faults, super().sense(), self.profile.sensor_reach
-        fault = faults.fault if self._sound_steps <= 0 else "none"
-        self._sound_steps -= 1
+        fault = faults.fault if self._steps_to_fault <= 0 else "none"
+        self._steps_to_fault -= 1
         if fault == "swapped_sensors":
             ranges = ranges[:, self._opposite]
         elif fault == "stuck_sensor":

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from math import hypot
-from typing import NamedTuple
 
 import numpy as np
 
 from cbrl_ros.arrays import Flags, Floats
+from cbrl_ros.sim.environment import Environment, Outcome
 
 FIELD_SIZE = 20.0
 DIAGONAL = hypot(FIELD_SIZE, FIELD_SIZE)
@@ -55,21 +55,13 @@ def at_goal(position: Floats, goal: Floats) -> Flags:
     return distance_to(goal, position) < GOAL_RADIUS
 
 
-class Outcome(NamedTuple):
-    """One step's result. Where an episode ended, `observation` is the first of the next."""
+class GoalTask(Environment):
+    """One field for each seed. `goal` may be moved, and moves by itself after `change_at` steps."""
 
-    reward: Floats
-    observation: Floats
-    terminated: Flags
-    truncated: Flags
-    final_observation: Floats
-
-
-class GoalTask:
-    """One field for each seed. An episode that ends starts again at once; `goal` may be moved."""
-
-    def __init__(self, seeds: Sequence[int], goal: Sequence[float] = CENTRE_GOAL) -> None:
-        self.goal = np.array(goal, float)
+    def __init__(
+        self, seeds: Sequence[int], goal: Sequence[float] = CENTRE_GOAL, change_at: int = 0
+    ) -> None:
+        self.goal, self._change_at, self._steps = np.array(goal, float), change_at, 0
         self.position: Floats = np.zeros((len(seeds), 2))
         self.episode_steps = np.zeros(len(seeds), int)
         self._sources = [np.random.default_rng(seed) for seed in seeds]
@@ -78,15 +70,18 @@ class GoalTask:
     def observe(self) -> Floats:
         return observe(self.position, self.goal)
 
-    def restart(self, agents: Flags) -> None:
-        for agent in agents.nonzero()[0]:
+    def restart(self, rows: Flags) -> None:
+        for agent in rows.nonzero()[0]:
             source = self._sources[agent]
             corner = TRAINING_STARTS[int(source.random() * len(TRAINING_STARTS))]
             self.position[agent] = corner + source.standard_normal(2)
         self.position.clip(0, FIELD_SIZE, out=self.position)
-        self.episode_steps[agents] = 0
+        self.episode_steps[rows] = 0
 
     def step(self, action: Floats) -> Outcome:
+        if self._change_at and self._steps == self._change_at:
+            self.goal[:] = SECOND_GOAL
+        self._steps += 1
         self.position, hit_wall = move(self.position, action)
         self.episode_steps += 1
         distance = distance_to(self.goal, self.position)

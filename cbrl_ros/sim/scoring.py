@@ -1,12 +1,15 @@
 """The record of one robot's run, and the figures that summary.json gives for it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.robot.jumps import jumps_in
+from cbrl_ros.robot.profile import Profile
 from cbrl_ros.worlds.floor import CELL_M, Floor
 
 WINDOW_S = 3.0
@@ -60,9 +63,21 @@ def score_phase(trace: Trace, period: float, floor: Floor | None) -> dict[str, A
         "contacts": int(contact_starts(trace.touching).sum()) if floor else None,
         "guard_stops": int(trace.stopped.sum()),
         "penalised_fraction": float((trace.penalty < 0).mean()) if len(trace) else 0.0,
+        "mean_reward": float(trace.reward.mean()) if len(trace) else 0.0,
         "coverage": coverage if floor else None,
         "covered_m2": coverage * float(floor.free_cells.sum()) * CELL_M**2 if floor else None,
     }
+
+
+def mean_scores(scores: Sequence[Mapping[str, Any]]) -> dict[str, float]:
+    """Of each figure that is known."""
+    return {k: fmean(s[k] for s in scores) for k, v in scores[0].items() if v is not None}
+
+
+def nearness_penalty(ranges: Floats, profile: Profile) -> Floats:
+    """The paper's utility U = Σ min(0, d - threshold), in thresholds."""
+    penalty: Floats = np.minimum(ranges / profile.penalty_distance - 1, 0).sum(axis=-1)
+    return penalty
 
 
 def net_speeds(points: Floats, period: float) -> Floats:

@@ -4,7 +4,7 @@ import pytest
 from cbrl_ros.bags import trial
 from cbrl_ros.bags.series import Series
 from cbrl_ros.bags.steps import Steps
-from cbrl_ros.control.controllers import make_critic
+from cbrl_ros.control.controllers import esn_agent
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.control.topics import Given, Signals
 from cbrl_ros.robot.profile import load_profile
@@ -26,7 +26,7 @@ def test_stretches_side_by_side_give_what_one_unbroken_run_does(request, monkeyp
 
     found, _ = trial.try_frozen(steps, policy, KHEPERA)
 
-    critic = make_critic(policy, KHEPERA, LearnerSettings(), [0])
+    critic = esn_agent(policy, KHEPERA, LearnerSettings()).critic
     critic.learning = False
     for step in range(count):
         one, ranges = steps[step]

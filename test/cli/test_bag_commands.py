@@ -148,7 +148,7 @@ def test_a_policy_learned_from_a_bag_predicts_penalties_and_drives(cbrl, explore
     assert learned["learning"]["minutes"] == pytest.approx(3, abs=0.3)
     assert learned["policy"]["correlation"] > 0.5 and learned["policy"]["warned_fraction"] > 0.3
     assert {"value", "followed", "left"} <= table(tmp_path / "learned" / "policy.csv")[0].keys()
-    assert load_policy(policy).robot == "khepera"
+    assert load_policy(policy).robot["name"] == "khepera"
     stops = []
     for name, driver in (("ours", policy), ("untrained", "untrained")):
         cbrl(

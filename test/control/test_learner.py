@@ -6,15 +6,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cbrl_ros.control.actor import Actor
-from cbrl_ros.control.critic import SOLVE_STEPS
-from cbrl_ros.control.outlook import Outlook
-from cbrl_ros.control.scaling import Scaling, mirror_order
+from cbrl_ros.control.critic import SOLVE_STEPS, mirror_order
+from cbrl_ros.control.critic_output import CriticOutput
 from cbrl_ros.control.settings import LearnerSettings
+from cbrl_ros.control.tuning import EsnTuning
 from cbrl_ros.experiments.training import Job
-from cbrl_ros.learning.curiosity import Curiosity
-from cbrl_ros.learning.landscape import Landscape
+from cbrl_ros.learning.exploration_schedule import ExplorationSchedule
+from cbrl_ros.learning.q_function import QFunction
+from cbrl_ros.robot.kinematics import traction, wheels_of_action
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.sim.sdf import load_world
+from cbrl_ros.tasks.avoid import AvoidRules
 
 KHEPERA = load_profile("khepera")
 CORRIDOR = load_world("corridor")
@@ -29,27 +31,30 @@ def test_an_untrained_actor_does_the_same_whatever_the_sensors_say():
     def wheels_at(distance):
         fleet, ranges = fleet_of([0]), np.full((1, 8), 0.25)
         ranges[0, 1:3] = distance
-        return [fleet.actor.act(fleet.critic.observe(ranges, NOWHERE, None), ranges) for _ in "abc"]
+        return [
+            fleet.agent.actor.act(fleet.critic.observe(ranges, NOWHERE, None), ranges)
+            for _ in "abc"
+        ]
 
     assert np.array_equal(wheels_at(0.02), wheels_at(0.25))
 
 
-def test_the_actor_acts_the_same_on_an_outlook_that_was_sent_on_a_topic():
+def test_the_actor_acts_the_same_on_a_critic_output_that_was_sent_on_a_topic():
     fleet = fleet_of([0])
     fleet.run(200, 200)
     ranges = np.linspace(0.04, 0.25, 8)[None]
-    outlook = fleet.critic.observe(ranges, NOWHERE, None)
-    direct, remote = (Actor(KHEPERA, LearnerSettings(), [0]) for _ in range(2))
-    sent = Outlook.unpack(outlook.pack())
-    assert np.array_equal(direct.act(outlook, ranges), remote.act(sent, ranges))
+    output = fleet.critic.observe(ranges, NOWHERE, None)
+    direct, remote = (Actor(KHEPERA, LearnerSettings(), [0], EsnTuning()) for _ in range(2))
+    sent = CriticOutput.unpack(output.pack())
+    assert np.array_equal(direct.act(output, ranges), remote.act(sent, ranges))
 
 
 def test_a_frozen_critic_keeps_its_policy_and_does_not_explore():
     fleet = fleet_of([0])
     fleet.run(110, 110)
-    before = fleet.critic.policy().arrays
+    before = fleet.agent.policies()[0].arrays
     (trace,) = fleet.run(100, 0)
-    assert all(np.array_equal(v, before[k]) for k, v in fleet.critic.policy().arrays.items())
+    assert all(np.array_equal(v, before[k]) for k, v in fleet.agent.policies()[0].arrays.items())
     assert not trace.exploration.any()
 
 
@@ -59,34 +64,35 @@ def test_a_diverged_critic_stops_its_robot_and_falls_back(rule, poison):
     fleet = fleet_of([0, 1], rule=rule, neurons=24)
     fleet.run(5 * SOLVE_STEPS + 5, 1000)
     fleet.critic._readout.weights[0] = poison
-    ranges = fleet.simulator.sense()
-    outlook = fleet.critic.observe(ranges, fleet.simulator.odometry, fleet._executed)
-    assert outlook.faulty.tolist() == [1, 0]
-    assert not fleet.actor.act(outlook, ranges)[0].any()
-    assert 0 < np.abs(fleet.critic.policy(0).arrays["readout"]).max() < 1e3
+    ranges = fleet.environment.simulator.sense()
+    output = fleet.critic.observe(
+        ranges, fleet.environment.simulator.odometry, fleet.environment.executed
+    )
+    assert output.faulty.tolist() == [1, 0]
+    assert not fleet.agent.actor.act(output, ranges)[0].any()
+    assert 0 < np.abs(fleet.agent.policies()[0].arrays["readout"]).max() < 1e3
     trace, _ = fleet.run(3 * SOLVE_STEPS, 1000)
     assert trace.value[1:].all()
-    assert np.isfinite(fleet.critic.policy(0).arrays["moments"]).all()
+    assert np.isfinite(fleet.agent.policies()[0].arrays["moments"]).all()
 
 
 def test_one_surprise_passes_but_a_run_of_them_brings_exploration_back():
-    curiosity = Curiosity(np.ones(3), fading_steps=100)
+    schedule = ExplorationSchedule(np.ones(3), decay_steps=100)
     for _ in range(1000):
-        curiosity.update(np.zeros(3))
-    assert (curiosity.level < 0.001).all()
+        schedule.update(np.zeros(3))
+    assert (schedule.level < 0.001).all()
     for step in range(100):
-        curiosity.update(np.array([1.0, -(step == 99), -(step % 10 == 9)], dtype=float))
-    relieved, once, often = curiosity.level
+        schedule.update(np.array([1.0, -(step == 99), -(step % 10 == 9)], dtype=float))
+    relieved, once, often = schedule.level
     assert relieved < 0.001 < once < 0.15
     assert often > 0.9
 
 
 @given(st.floats(-1, 0), st.floats(-0.4, 0.4), st.floats(-0.5, 0.5))
 def test_actions_within_the_wheels_limit_are_read_back_from_the_wheels(speed, turn, balance):
-    scaling, actions, balance = Scaling(KHEPERA), np.array([[speed, turn]]), np.array([balance])
-    wheels = scaling.wheels(actions, balance)
-    assert scaling.actions(wheels, balance) == pytest.approx(actions, abs=1e-9)
-    assert (np.abs(wheels) <= np.abs(scaling.wheels(actions))).all()
+    rules, actions, balance = AvoidRules(KHEPERA), np.array([[speed, turn]]), np.array([balance])
+    wheels = wheels_of_action(actions, rules.turn_share, KHEPERA.driving_speed) * traction(-balance)
+    assert rules.actions(wheels, balance) == pytest.approx(actions, abs=1e-9)
 
 
 def test_only_symmetric_sensors_have_a_mirror_image():
@@ -97,11 +103,11 @@ def test_only_symmetric_sensors_have_a_mirror_image():
 
 def test_where_the_best_action_is_to_stand_chaos_soon_turns_the_robot():
     fleet, ranges = fleet_of([0]), np.full((1, 8), 0.25)
-    outlook = fleet.critic.observe(ranges, NOWHERE, None)
+    output = fleet.critic.observe(ranges, NOWHERE, None)
     # One neuron, which follows the speed: the faster, the worse, and turning changes nothing.
-    corner = Landscape(np.zeros((1, 1)), np.array([[[1.0], [0.0]]]), np.array([[-5.0, -9.0]]))
-    outlook = replace(outlook, landscape=corner, exploration=np.zeros(1))
-    wheels = np.vstack([fleet.actor.act(outlook, ranges) for _ in range(20)])
+    corner = QFunction(np.zeros((1, 1)), np.array([[[1.0], [0.0]]]), np.array([[-5.0, -9.0]]))
+    output = replace(output, q_function=corner, exploration=np.zeros(1))
+    wheels = np.vstack([fleet.agent.actor.act(output, ranges) for _ in range(20)])
     assert np.abs(wheels[2:10]).max() < 0.01
     assert np.abs(wheels[-5:]).min() > 0.2
     assert wheels[-5:].sum(axis=1) == pytest.approx(0)

@@ -7,10 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cbrl_ros.control.controllers import make_critic
+import cbrl_ros
+from cbrl_ros.control.controllers import esn_agent
 from cbrl_ros.control.policy import load_policy
 from cbrl_ros.control.settings import LearnerSettings
-from cbrl_ros.errors import UserError
+from cbrl_ros.control.task_policy import load_task_policy
+from cbrl_ros.errors import Notice, UserError
 from cbrl_ros.experiments.training import Job
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.sim.sdf import load_world
@@ -24,13 +26,13 @@ def saved(tmp_path_factory):
     fleet = Job(load_world("corridor"), KHEPERA, learner=learner).fleet([0])
     fleet.run(100, 100)
     path = tmp_path_factory.mktemp("policy") / "policy.npz"
-    fleet.critic.policy().save(path)
+    fleet.agent.save(path)
     return path, fleet.critic
 
 
 def test_saving_and_loading_changes_nothing(saved):
     path, critic = saved
-    loaded = make_critic(str(path), KHEPERA, LearnerSettings(), [5])
+    loaded = esn_agent(str(path), KHEPERA, LearnerSettings(), [5]).critic
     critic.interrupt()
     seen = np.linspace(0.05, 0.25, 8)[None], np.zeros((1, 3)), None
     assert loaded.observe(*seen).value != 0
@@ -40,18 +42,18 @@ def test_saving_and_loading_changes_nothing(saved):
 
 def test_a_given_setting_wins_unless_the_reservoir_was_made_from_it(saved):
     path, _ = saved
-    settings = make_critic(str(path), KHEPERA, LearnerSettings(wander=0), [0]).settings
+    settings = esn_agent(str(path), KHEPERA, LearnerSettings(wander=0), [0]).critic.settings
     assert (settings.wander, settings.turn_gain) == (0, 3.0)
     usual = LearnerSettings().turn_gain
-    critic = make_critic(str(path), KHEPERA, LearnerSettings(turn_gain=usual), [0])
+    critic = esn_agent(str(path), KHEPERA, LearnerSettings(turn_gain=usual), [0]).critic
     assert critic.settings.turn_gain == usual
     with pytest.raises(UserError, match="made with neurons 12"):
-        make_critic(str(path), KHEPERA, LearnerSettings(neurons=50), [0])
+        esn_agent(str(path), KHEPERA, LearnerSettings(neurons=50), [0])
 
 
 def test_a_policy_for_other_sensors_is_refused_with_both_layouts(saved):
     with pytest.raises(UserError, match=r"sensors of 'khepera' .*90, 45.* 'thymio'"):
-        load_policy(saved[0], load_profile("thymio"))
+        cbrl_ros.load(saved[0]).attach(cbrl_ros.make("avoid", robot="thymio"))
 
 
 @given(st.floats(0, 1, exclude_max=True), st.booleans())
@@ -89,10 +91,57 @@ def test_a_newer_format_and_weights_that_are_not_numbers_are_refused(saved, tmp_
         load_policy(tmp_path / "nan.npz")
 
 
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_esn_policy_of_an_earlier_format_opens_whole_and_drives_well(version, tmp_path):
+    path = Path(__file__).with_name(f"policy_v{version}.npz")
+    agent, stored = cbrl_ros.load(path), dict(np.load(path))
+    scores = cbrl_ros.evaluate(agent, cbrl_ros.make("avoid", world="corridor"), 4)
+    assert scores["net_speed_mps"] > 0.2 and scores["contacts"] == 0
+    again = load_policy(path)
+    settings = json.loads(str(stored.pop("header")))["settings"]
+    assert all(again.settings[k] == v for k, v in settings.items() if k != "wander_style")
+    assert all(np.array_equal(again.arrays[name], array) for name, array in stored.items())
+
+
 @pytest.mark.parametrize(
-    "version, pose", [(1, [-0.8013, 0.8221, 4.6425]), (2, [-0.7794, 0.8232, 3.0262])]
+    ("name", "action"), [("gym", [-1.213147]), ("reach", [0.652807, 0.752926])]
 )
-def test_a_policy_of_each_format_still_drives_as_it_did(version, pose):
-    stored = str(Path(__file__).with_name(f"policy_v{version}.npz"))
-    (trace,) = Job(load_world("corridor"), KHEPERA, policy=stored).fleet([1]).run(40, 0)
-    assert trace.pose[-1] == pytest.approx(pose, abs=0.002)
+def test_a_td3_policy_of_format_1_acts_as_it_did(name, action):
+    path = Path(__file__).with_name(f"td3_{name}_v1.npz")
+    policy, agent = load_task_policy(path), cbrl_ros.load(path)
+    observation = np.full(policy.stored.task["observation_size"], 0.5)
+    assert policy(observation) == pytest.approx(action, abs=1e-5)
+    assert agent(observation) == pytest.approx(action, abs=1e-5)
+
+
+def test_a_policy_drives_by_the_numbers_in_its_file(saved, tmp_path):
+    def speed(**tuning):
+        policy = load_policy(saved[0])
+        replace(policy, tuning={**policy.tuning, **tuning}).save(tmp_path / "tuned.npz")
+        scores = cbrl_ros.evaluate(cbrl_ros.load(tmp_path / "tuned.npz"), cbrl_ros.make("avoid"), 1)
+        return scores["net_speed_mps"]
+
+    changes = ({}, {"climb_rate": 0.1}, {"agility": 2}, {"chaos_leak": 0.5}, {"drift_steps": 5})
+    assert len({speed(**change) for change in changes}) == len(changes)
+
+
+def test_the_balance_of_one_robots_wheels_is_not_applied_to_another(saved, tmp_path):
+    policy = load_policy(saved[0])
+    replace(policy, arrays={**policy.arrays, "balance": np.array(0.3)}).save(tmp_path / "weak.npz")
+    scores = [
+        cbrl_ros.evaluate(cbrl_ros.load(path), cbrl_ros.make("avoid"), 1)
+        for path in (saved[0], tmp_path / "weak.npz")
+    ]
+    assert scores[0] == scores[1]
+
+
+def test_a_policy_on_a_very_different_body_says_so(saved, cbrl, tmp_path):
+    (tmp_path / "wide.yaml").write_text("based_on: khepera\nbody_diameter: 0.2\n")
+    with pytest.warns(Notice, match="very different body: body_diameter 0.13 there and 0.2 here"):
+        cbrl_ros.load(saved[0]).attach(cbrl_ros.make("avoid", robot=tmp_path / "wide.yaml"))
+    short = ["corridor_large", "--drive-minutes", 0.05, "--seeds", 0]
+    for robot, said in (("khepera", 0), (tmp_path / "wide.yaml", 1)):
+        out = tmp_path / str(said)
+        status, printed = cbrl("evaluate", saved[0], *short, "--robot", robot, "--out", out)
+        assert (status, printed.count("very different body")) == (0, said)
+        assert (out / "report.html").read_text().count("very different body") == said

@@ -4,8 +4,8 @@ import json
 import numpy as np
 import pytest
 
-from cbrl_ros.experiments.goal.testing import run_test
 from cbrl_ros.files import read_yaml
+from cbrl_ros.tasks.goal import run_test
 
 SMALL = {"actor_units": 24, "steps": 150, "workers": 1}
 SMALL_OPTIONS = ("--actor-units", 24, "--steps", 150, "--workers", 1)

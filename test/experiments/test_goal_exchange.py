@@ -2,25 +2,25 @@ import numpy as np
 import pytest
 
 from cbrl_ros.experiments.goal.exchange import Action, Field, State
-from cbrl_ros.experiments.goal.runs import Job
+from cbrl_ros.experiments.goal.runs import Sweep
 from cbrl_ros.experiments.goal.settings import GoalSettings
 from cbrl_ros.learning.td3.settings import Td3Settings
 
 pytestmark = pytest.mark.td3
-JOB = Job.of(GoalSettings(steps=260, change_at=100), Td3Settings(actor_units=16), [(3, 2.2)])
+SWEEP = Sweep.of(GoalSettings(steps=260, change_at=100), Td3Settings(actor_units=16), [(3, 2.2)])
 
 
 @pytest.fixture
 def agent():
-    from cbrl_ros.experiments.goal.agent import Agent
+    from cbrl_ros.experiments.goal.agent import Responder
 
-    return Agent(JOB)
+    return Responder(SWEEP)
 
 
 def test_lost_repeated_late_and_broken_messages_change_nothing(agent):
-    from cbrl_ros.experiments.goal.training import train_block
+    from cbrl_ros.experiments.goal.training import run_sweeps
 
-    random, field, states, actions = np.random.default_rng(0), Field(JOB.task, 3), [], []
+    random, field, states, actions = np.random.default_rng(0), Field(SWEEP.task, 3), [], []
 
     def deliver(sent):
         """Often an old message in place of the newest; now and then a spoilt one."""
@@ -34,13 +34,13 @@ def test_lost_repeated_late_and_broken_messages_change_nothing(agent):
         if actions and field.awaits(data := deliver(actions)):
             field.step(Action(*data))
 
-    assert len(states) > 2 * JOB.task.steps
-    [expected] = train_block(JOB, lambda _: None)
-    np.testing.assert_equal(vars(agent.record.runs()[0]), vars(expected))
+    assert len(states) > 2 * SWEEP.task.steps
+    [[expected]] = run_sweeps([SWEEP], None, 1, None)
+    np.testing.assert_equal(vars(agent.result()), vars(expected))
 
 
 def test_nothing_is_learnt_across_a_gap_or_a_restart_of_the_simulator(agent):
-    field, restarted = Field(JOB.task, 3), Field(JOB.task, 4)
+    field, restarted = Field(SWEEP.task, 3), Field(SWEEP.task, 4)
     field.step(agent.answer(field.state))
     field.step(agent.answer(field.state))
     field.step(Action(field.state.run, 2, 1, 1))

@@ -1,17 +1,20 @@
+import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 import time
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
 
 from cbrl_ros.errors import UserError
-from cbrl_ros.experiments.resuming import fingerprint, resumable_folder
+from cbrl_ros.experiments.resuming import resumable_folder
 from cbrl_ros.experiments.workers import on_cluster, on_this_machine
 
 SMALL = {"actor_units": 24, "steps": 150, "g": [1, 3]}
@@ -26,13 +29,12 @@ def wait_until(condition):
 
 
 def work_that_dies_once(folder):
-    def work(block, advance):
+    def work(block, stopping):
         with (folder / str(block)).open("a") as attempts:
             attempts.write("x")
         if block == 1 and (folder / "1").read_text() == "x":
             os.kill(os.getpid(), signal.SIGKILL)
-        advance(1)
-        return 10 * block
+        yield 10 * block
 
     return work
 
@@ -55,25 +57,24 @@ def scheduler():
 
 
 def test_a_lost_process_costs_only_its_block(tmp_path):
-    progress = []
-    results = on_this_machine(work_that_dies_once(tmp_path), range(4), 2, progress.append)
+    results = on_this_machine(work_that_dies_once(tmp_path), range(4), 2, bool)
     assert dict(results) == {0: 0, 1: 10, 2: 20, 3: 30}
-    assert (attempts(tmp_path), sum(progress)) == ([1, 2, 1, 1], 4)
+    assert attempts(tmp_path) == [1, 2, 1, 1]
 
 
 def test_a_block_that_always_kills_its_process_ends_the_sweep():
     with pytest.raises(UserError, match="died 3 times"):
-        list(on_this_machine(lambda *_: os._exit(1), range(2), 2, print))
+        list(on_this_machine(lambda *_: map(os._exit, [1]), range(2), 2, bool))
 
 
 def test_an_error_in_a_process_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
-        list(on_this_machine(lambda block, _: 1 / block, range(2), 2, print))
+        list(on_this_machine(lambda block, _: (1 / block for _ in "a"), range(2), 2, bool))
 
 
 @pytest.mark.td3
 def test_a_lost_cluster_worker_loses_no_result(scheduler, tmp_path):
-    results = on_cluster(work_that_dies_once(tmp_path), range(4), scheduler)
+    results = on_cluster(work_that_dies_once(tmp_path), range(4), scheduler, bool)
     assert dict(results) == {0: 0, 1: 10, 2: 20, 3: 30}
     assert attempts(tmp_path)[1] == 2
 
@@ -102,39 +103,42 @@ def test_a_scheduler_that_does_not_answer_gets_one_line(cbrl, tmp_path, monkeypa
 
 @pytest.mark.td3
 def test_after_a_kill_the_same_command_does_only_what_is_left(cbrl, tmp_path, monkeypatch):
-    from cbrl_ros.experiments.goal import sweep
+    from cbrl_ros.experiments import running
 
     monkeypatch.chdir(tmp_path)
     command = ["goal", "--seeds=0-11", "--steps=100", "--actor-units=8"]
     # One agent a block, and the last few never finish.
     stalling = """if True:
-        import sys, time
+        import os, sys, time
         from cbrl_ros.cli.main import main
-        from cbrl_ros.experiments.goal import sweep
-        train, sweep.MAX_BLOCK = sweep.train_block, 1
-        def stall(job, advance):
-            while job.agents[0][0] >= 5:
-                advance(0), time.sleep(0.02)
-            return train(job, advance)
-        sweep.train_block = stall
+        from cbrl_ros.control import td3
+        from cbrl_ros.experiments import running
+        work, td3.MAX_BLOCK = running.work_on, 1
+        def stall(block, stopping):
+            while block.rows[0] >= 5:
+                open(f'{os.getpid()}.pid', 'a').close()
+                yield time.sleep(0.02) or 0, None
+            yield from work(block, stopping)
+        running.work_on = stall
         main(sys.argv[1:])"""
     with subprocess.Popen([sys.executable, "-c", stalling, *command, "--workers=2"]) as process:
         try:
             wait_until(lambda: len(list(tmp_path.glob("results/*/*/*.npz"))) == 5)
             parent = psutil.Process(process.pid)
-            workers = wait_until(lambda: len(found := parent.children()) == 2 and found)
+            stalled = wait_until(lambda: len(found := [*tmp_path.glob("*.pid")]) == 2 and found)
+            workers = [psutil.Process(int(file.stem)) for file in stalled]
             assert not [link for each in (parent, *workers) for link in each.net_connections()]
         finally:
             process.kill()
     wait_until(lambda: not any(map(is_working, workers)))
 
-    trained, train = [], sweep.train_block
+    trained, work = [], running.work_on
 
-    def counted(job, advance):
-        trained.extend(seed for seed, _ in job.agents)
-        return train(job, advance)
+    def counted(block, stopping):
+        trained.extend(block.rows)
+        return work(block, stopping)
 
-    monkeypatch.setattr(sweep, "train_block", counted)
+    monkeypatch.setattr(running, "work_on", counted)
     assert cbrl(*command, "--workers=1")[0] == 0
     assert sorted(trained) == list(range(5, 12))
     [folder] = tmp_path.glob("results/*")
@@ -159,5 +163,44 @@ def test_unfinished_work_is_not_shared_with_a_running_or_another_command(tmp_pat
         resumable_folder(tmp_path, "goal", second_command).__enter__()
 
 
-def test_work_that_the_first_release_left_unfinished_is_still_found():
-    assert fingerprint(["goal", {"steps": 1}]) == "51de8e75fa31f0ee"
+SHORT = "--steps 300 --tests 3 --actor-units 12 --critic-units 8 --workers 1 --seeds 3-4"
+
+
+@pytest.mark.td3
+@pytest.mark.parametrize(
+    ("name", "command", "steps_left"),
+    [
+        ("gym", f"gym Pendulum-v1 --episodes 1 {SHORT}", 2 * 100),
+        ("reach", f"reach train arena --goals 2 {SHORT}", 2 * 100),
+        ("goal", "goal --steps 100 --actor-units 8 --workers 1 --seeds 0-1 --g 1 3", 2 * 100),
+    ],
+)
+def test_unfinished_work_of_format_1_carries_on(
+    name, command, steps_left, cbrl, tmp_path, monkeypatch
+):
+    from cbrl_ros.control.td3 import Td3Cbrl
+
+    out = shutil.copytree(Path(__file__).with_name("unfinished_v1") / name, tmp_path / name)
+    update, learned = Td3Cbrl.update, []
+    monkeypatch.setattr(
+        Td3Cbrl, "update", lambda a, *step: (learned.extend(a.seeds), update(a, *step))
+    )
+    status, printed = cbrl(*command.split(), "--out", out)
+    assert (status, len(learned)) == (0, steps_left), printed
+    assert len((out / "tests.csv").read_text().splitlines()) == (9 if name == "goal" else 7)
+    assert not any(path.is_dir() for path in out.iterdir())
+
+
+@pytest.mark.td3
+def test_the_robot_learns_on_a_cluster_as_on_this_machine(scheduler, cbrl, tmp_path):
+    command = ["train", "arena", "--seeds", "0-2", "--learn-minutes", 0.2, "--drive-minutes", 0.1]
+    cbrl(*command, "--out", tmp_path / "here")
+    assert (
+        cbrl(*command, "--scheduler", scheduler, "--workers", 2, "--out", tmp_path / "there")[0]
+        == 0
+    )
+    here, there = (
+        json.loads((tmp_path / f"{n}/summary.json").read_text()) for n in ("here", "there")
+    )
+    assert here["runs"] == there["runs"]
+    assert (tmp_path / "there/policy_2.npz").exists()

@@ -73,21 +73,21 @@ def test_the_command_writes_a_policy_that_earns_the_return_it_reports(cbrl, tmp_
 
 @pytest.mark.parametrize("env_id", ["Pendulum-v1", "cbrl_ros/GoalChange-v0"])
 def test_a_run_that_was_stopped_carries_on_to_the_same_result(tmp_path, monkeypatch, env_id):
-    from cbrl_ros.control.task_agents import TaskAgents
-    from cbrl_ros.experiments.tasks import training
+    from cbrl_ros.control.td3 import Td3Cbrl
+    from cbrl_ros.experiments import block
 
     whole = train_gym(env_id, [0, 1], **SMALL)
-    act, calls = TaskAgents.act, []
+    act, calls = Td3Cbrl.act, []
 
-    def act_until_stopped(agents):
-        calls.append(None)
+    def act_until_stopped(agent, observation):
+        calls.extend([None] * agent.learning)
         if len(calls) == 280:
             raise KeyboardInterrupt
-        return act(agents)
+        return act(agent, observation)
 
-    monkeypatch.setattr(TaskAgents, "act", act_until_stopped)
-    monkeypatch.setattr(training, "CHECKPOINT_S", 0)
-    monkeypatch.setattr(training, "CHECKPOINT_SHARE", 1e12)
+    monkeypatch.setattr(Td3Cbrl, "act", act_until_stopped)
+    monkeypatch.setattr(block, "CHECKPOINT_S", 0)
+    monkeypatch.setattr(block, "CHECKPOINT_SHARE", 1e12)
     with pytest.raises(KeyboardInterrupt):
         train_gym(env_id, [0, 1], out=tmp_path, **SMALL)
     resumed = train_gym(env_id, [0, 1], out=tmp_path, **SMALL | {"workers": 2})

@@ -1,12 +1,14 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+import cbrl_ros
+from cbrl_ros.control.policy import load_policy
 from cbrl_ros.control.task_policy import load_task_policy
-from cbrl_ros.control.task_settings import AgentSettings
 from cbrl_ros.experiments.tasks.reach_testing import evaluate_reach
 
 
@@ -74,9 +76,8 @@ def test_goals_are_reached_and_missed_in_gazebo():
     assert run["endings"]["missed"] == run["endings"]["contact"] == 0
 
 
-def test_going_on_from_a_policy_does_not_take_over_its_device():
-    trained_on_gpu = AgentSettings(device="cuda", tau=0.5)
-    assert trained_on_gpu.overridden_by(AgentSettings()).model_dump(include={"device", "tau"}) == {
-        "device": "cpu",
-        "tau": 0.5,
-    }
+def test_going_on_from_a_policy_does_not_take_over_its_device(request):
+    policy = load_policy(request.config.rootpath / "test/control/td3_reach_v1.npz")
+    from_gpu = replace(policy, settings={**policy.settings, "device": "cuda", "tau": 0.5})
+    settings = cbrl_ros.Td3Cbrl.from_policy(from_gpu).settings
+    assert (settings.device, settings.tau) == ("cpu", 0.5)

@@ -68,16 +68,16 @@ def test_a_trial_writes_every_figure_with_its_data_and_claims(cbrl, tmp_path):
 @pytest.mark.td3
 @pytest.mark.parametrize("name", select(["td3"])[0][1])
 def test_an_entry_asks_for_all_the_runs_that_it_reads(name, monkeypatch, tmp_path):
-    from cbrl_ros.experiments.goal.runs import Run
+    from cbrl_ros.experiments.goal.runs import GoalResult
     from cbrl_ros.experiments.td3_paper import entries
 
     def blank_runs(job):
         ones, paths = np.ones(len(job.tests)), np.ones((len(job.paths_at), 16, 2, 2))
         arrays = (np.array(job.tests), 16 * ones, *[ones] * 3, np.ones((len(ones), 2, 5)))
         rest = (np.ones((2, 3)), ones, ones, paths, paths, ones)
-        return [Run(seed, g, *arrays, *rest) for seed, g in job.agents]
+        return [GoalResult(seed, g, *arrays, *rest) for seed, g in job.agents]
 
-    monkeypatch.setattr(entries, "sweep", lambda jobs, *_: map(blank_runs, jobs))
+    monkeypatch.setattr(entries, "run_sweeps", lambda jobs, *_: map(blank_runs, jobs))
     [findings] = entries.reproduce([name], Request(work=tmp_path))
     assert findings.claims
     assert findings.plots

@@ -1,18 +1,22 @@
+import errno
 import json
 import os
 import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
+from cbrl_ros.control.agent import Rollout
 from cbrl_ros.control.policy import load_policy
 from cbrl_ros.control.schedule import Schedule
 from cbrl_ros.control.settings import LearnerSettings
+from cbrl_ros.errors import UserError
 from cbrl_ros.experiments.training import Job, simulate, train
 from cbrl_ros.files import share_folder
 from cbrl_ros.report.animation import animate
@@ -52,7 +56,7 @@ def test_the_baseline_is_not_undertuned(cbrl, tmp_path):
     assert np.mean([run["driving"]["net_speed_mps"] for run in runs_in(tmp_path)]) > 0.245
 
 
-def test_exploration_dies_down_and_returns_to_mend_swapped_sensors():
+def test_exploration_dies_down_and_returns_to_make_up_for_swapped_sensors():
     faults = Faults(fault="swapped_sensors", fault_minute=5)
     job = Job(CORRIDOR, KHEPERA, Schedule(learn_minutes=8, drive_minutes=1), faults=faults)
     traces = simulate(job, range(6)).values()
@@ -63,25 +67,25 @@ def test_exploration_dies_down_and_returns_to_mend_swapped_sensors():
 
 
 def balances(fleet):
-    return np.array([fleet.critic.policy(index).arrays["balance"] for index in range(4)])
+    return np.array([policy.arrays["balance"] for policy in fleet.agent.policies()])
 
 
-def test_a_weak_wheel_is_found_made_up_for_and_forgotten_once_it_is_mended():
+def test_a_weak_wheel_is_found_made_up_for_and_forgotten_once_it_is_fixed():
     fleet = Job(CORRIDOR, KHEPERA).fleet(range(4))
     fleet.run(2400, 2400)
     assert balances(fleet) == pytest.approx(0, abs=0.05)
-    fleet.simulator.traction = np.array([1, 0.7])
+    fleet.environment.simulator.traction = np.array([1, 0.7])
     fleet.run(1200, 1200)
     assert np.median(balances(fleet)) == pytest.approx(-0.3, abs=0.05)
     traces = fleet.run(600, 0)
     assert np.median([trace.stopped.sum() for trace in traces]) == 0
     assert np.median([(trace.penalty < 0).mean() for trace in traces]) < 0.1
-    fleet.simulator.traction = np.ones(2)
+    fleet.environment.simulator.traction = np.ones(2)
     fleet.run(1200, 1200)
     assert np.median(balances(fleet)) == pytest.approx(0, abs=0.05)
 
 
-def test_a_sound_robot_whose_critic_sees_little_is_not_taken_for_lame():
+def test_a_working_robot_whose_critic_sees_little_is_not_taken_for_lame():
     fleet = Job(load_world("corridor_large"), load_profile("create3")).fleet(range(4))
     fleet.run(2400, 2400)
     assert balances(fleet) == pytest.approx(0, abs=0.05)
@@ -176,15 +180,69 @@ def test_the_shortest_runs_still_give_a_result(cbrl, tmp_path, minutes):
     assert (driving["net_speed_mps"] > 0) == (driving["distance_m"] > 0) == (minutes > 0.002)
 
 
-def test_ctrl_c_keeps_what_was_learned(tmp_path):
-    command = [sys.executable, "-m", "cbrl_ros", "train", "corridor", "--seeds", "0-1"]
-    command += ["--learn-minutes", "3000", "--out", tmp_path]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
-        assert b"Driving" in process.stderr.readline()
-        os.killpg(process.pid, signal.SIGINT)
-        assert process.wait() == 130
-    assert 0 < runs_in(tmp_path)[0]["learning"]["minutes"] < 3000
+@pytest.mark.parametrize(
+    ("number", "workers"),
+    [(signal.SIGINT, 2), (signal.SIGTERM, 1), (signal.SIGHUP, 2), (signal.SIGKILL, 2)],
+)
+def test_a_signal_keeps_what_was_learned_and_the_same_command_carries_on(number, workers, tmp_path):
+    quick = "from cbrl_ros.experiments import block; block.CHECKPOINT_S = 0.2"
+    script = f"import sys; {quick}; from cbrl_ros.cli.main import main; sys.exit(main())"
+    command = [sys.executable, "-c", script, "train", "corridor", "--seeds", "0-1"]
+    command += ["--learn-minutes", "3000", "--workers", str(workers), "--out", tmp_path]
+
+    def steps_saved():
+        return [int(np.load(path)["step"]) for path in sorted(tmp_path.glob("*/run0-*.npz"))]
+
+    def run_until(progress, number):
+        with subprocess.Popen(command, start_new_session=True) as process:
+            while not progress() and process.poll() is None:
+                time.sleep(0.02)
+            os.killpg(process.pid, number)
+        return process.returncode
+
+    status = run_until(lambda: len(steps_saved()) == workers, number)
+    assert status == (-number if number == signal.SIGKILL else 128 + number)
     assert load_policy(tmp_path / "policy.npz").arrays["readout"].any()
+    assert (tmp_path / "summary.json").exists() == (number != signal.SIGKILL)
+    first = steps_saved()
+    earlier = np.load(min(tmp_path.glob("*/run0-*.npz")))["history.pose"]
+    assert run_until(lambda: steps_saved()[0] != first[0], signal.SIGINT) == 130
+    later = np.load(min(tmp_path.glob("*/run0-*.npz")))["history.pose"]
+    assert len(later) > len(earlier) and np.array_equal(later[: len(earlier)], earlier)
+    assert np.abs(later[len(earlier)] - earlier[-1]).max() < 1e-6
+    assert runs_in(tmp_path)[0]["learning"]["minutes"] == pytest.approx(len(later) / 600)
+
+
+def test_work_is_not_resumed_after_a_file_that_the_world_includes_has_changed(
+    cbrl, tmp_path, monkeypatch
+):
+    shutil.copytree(Path(__file__).parents[1] / "worlds" / "office", tmp_path / "office")
+    command = ["train", tmp_path / "office/office.sdf", "--seeds", 0, "--out", tmp_path / "out"]
+    advance = Rollout.advance
+    monkeypatch.setattr(
+        Rollout, "advance", lambda *a: (advance(*a), signal.raise_signal(signal.SIGINT))
+    )
+    assert [cbrl(*command)[0] for _ in range(2)] == [130, 130]
+    desk = tmp_path / "office/models/desk/model.sdf"
+    desk.write_text(desk.read_text().replace("<size>", "<size>0", 1))
+    status, printed = cbrl(*command)
+    assert (status, "other options or input files" in printed) == (2, True)
+
+
+def test_a_full_disk_names_the_file(cbrl, tmp_path, monkeypatch):
+    def full(_descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", full)
+    status, printed = cbrl("train", "corridor", "--out", tmp_path)
+    assert (status, printed) == (2, f"cbrl: {tmp_path}/settings.yaml: No space left on device.\n")
+
+
+@pytest.mark.parametrize("seeds", ["10", b"10", 10, [1.5], [True], ["1"], [], [-1], None])
+def test_what_is_no_list_of_seeds_is_refused(seeds, tmp_path):
+    with pytest.raises(UserError, match=r"[Ss]eed"):
+        train(Job(CORRIDOR, KHEPERA, BRIEF), seeds, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def test_on_a_signal_zero_is_sent_last_and_what_was_learned_is_kept(deploy, tmp_
         assert ends_on_zero(run)
     assert status == 128 + number
     assert "Traceback" not in output
-    assert load_policy(tmp_path / "out" / "policy.npz").robot == "khepera"
+    assert load_policy(tmp_path / "out" / "policy.npz").robot["name"] == "khepera"
 
 
 @pytest.mark.parametrize("node", ["critic", "guard"])
@@ -67,7 +67,7 @@ def test_frozen_nodes_stop_the_robot_and_a_killed_command_leaves_no_orphan(deplo
         run.until_moving()
         policy = tmp_path / "out" / "policy.npz"
         run.graph.until(policy.exists)
-        assert load_policy(policy).robot == "khepera"
+        assert load_policy(policy).robot["name"] == "khepera"
         run.command.kill()
         run.ending()
         assert ends_on_zero(run)

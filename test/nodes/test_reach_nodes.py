@@ -5,14 +5,10 @@ import sys
 import numpy as np
 import pytest
 
-from cbrl_ros.control.reach_pilot import REACH_STEP, ReachStep
+import cbrl_ros
 from cbrl_ros.control.task_policy import load_task_policy
-from cbrl_ros.experiments.tasks.reach_testing import built_in_task
-from cbrl_ros.robot.guard import GuardSettings
-from cbrl_ros.robot.profile import load_profile
-from cbrl_ros.robot.reaching import Ending, head_straight
-from cbrl_ros.sim.attempts import attempt_goals, score_attempts
-from cbrl_ros.sim.sdf import load_world
+from cbrl_ros.control.topics import ACTOR_STEP, ActorStep
+from cbrl_ros.tasks.episodes import Ending
 
 pytestmark = pytest.mark.ros
 
@@ -23,11 +19,12 @@ def reach_run(out, *arguments):
     return json.loads((out / "summary.json").read_text())["runs"][0]
 
 
-def test_the_nodes_give_the_attempts_that_the_plain_task_gives(tmp_path):
+def test_the_nodes_give_the_attempts_that_the_plain_task_gives(tmp_path, monkeypatch):
     options = ("--policy", "straight", "--seed", 2, "--drive-minutes", 0.5, "--separate-processes")
     driving = reach_run(tmp_path, *options)["driving"]
-    task = built_in_task(load_world("arena"), load_profile("khepera"), GuardSettings(), [2])
-    plain = score_attempts(attempt_goals(task, head_straight, [driving["goals"]])[0], 0.1)
+    monkeypatch.setattr("cbrl_ros.tasks.reach.MAX_ROBOTS", 1)
+    task = cbrl_ros.make("reach", world="arena")
+    [plain] = task.score(cbrl_ros.load("straight").attach(task), driving["goals"], first_seed=2)
     assert driving["endings"]["reached"] and driving["endings"]["guard_stop"]
     assert driving["endings"] == plain["endings"]
     assert driving["miss_m"] == pytest.approx(plain["miss_m"], abs=1e-4)
@@ -81,7 +78,7 @@ def test_the_robot_stands_until_it_gets_a_goal_in_a_frame_that_it_knows(graph, t
 
     shared = {"world": "corridor_large", "lockstep": True, "arm": True, "policy": "straight"}
     shared |= {"learn_minutes": 0.0, "drive_minutes": 6000.0, "out": str(tmp_path)}
-    steps = graph.collect(Float64MultiArray, REACH_STEP)
+    steps = graph.collect(Float64MultiArray, ACTOR_STEP)
     states = graph.collect(Float64MultiArray, "sim/state")
     odometry, rings = graph.collect(Odometry, "odom"), graph.collect(MarkerArray, "view/goal")
     for node in (GuardNode, ReachActorNode, ReachScorerNode, ReachViewNode, BuiltinSimNode):
@@ -96,7 +93,7 @@ def test_the_robot_stands_until_it_gets_a_goal_in_a_frame_that_it_knows(graph, t
 
     def arrival():
         def endings():
-            records = (ReachStep(*step.data[: len(ReachStep._fields)]) for step in steps)
+            records = (ActorStep(*step.data[: len(ActorStep._fields)]) for step in steps)
             return [record for record in records if record.ending]
 
         steps.clear()

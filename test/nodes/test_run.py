@@ -2,7 +2,6 @@ import json
 import signal
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -46,15 +45,14 @@ def test_two_runs_at_once_each_give_the_run_that_train_gives(cbrl, tmp_path):
 
 
 @pytest.mark.ros
-def test_a_policys_balance_reaches_the_actor_the_guard_and_the_log(cbrl, request, tmp_path):
-    policy = load_policy(request.config.rootpath / "test" / "control" / "policy_v2.npz")
-    lame = tmp_path / "lame.npz"
-    replace(policy, arrays=policy.arrays | {"balance": np.array(0.3)}).save(lame)
-    options = ("--seed", 1, "--drive-minutes", 1, "--fault", "weak_wheel")
-    command = start("corridor", "--policy", lame, *options, "--out", tmp_path / "nodes")
-    cbrl("evaluate", lame, "corridor", *options, "--out", tmp_path / "direct")
+def test_a_weak_wheels_balance_reaches_the_actor_the_guard_and_the_log(cbrl, tmp_path):
+    cbrl("train", "corridor", "--seed", 1, "--learn-minutes", 4, "--out", tmp_path)
+    options = ("--policy", tmp_path / "policy.npz", "--seed", 1, "--fault", "weak_wheel")
+    options += ("--learn-minutes", 1.5, "--drive-minutes", 0.1)
+    command = start("corridor", *options, "--out", tmp_path / "nodes")
+    cbrl("train", "corridor", *options, "--out", tmp_path / "direct")
     output, _ = command.communicate()
-    assert "left wheel that seems 30% slow" in output
+    assert "Making up for a left wheel" in output
     assert runs_in(tmp_path / "nodes") == runs_in(tmp_path / "direct")
 
 
@@ -90,7 +88,7 @@ def test_a_simulated_run_stays_off_a_robots_topics_and_keeps_its_policy_on_ctrl_
     assert not real
     assert "/clock" not in names and f"{namespace}/clock" in names
     assert command.returncode == 130, output
-    assert load_policy(out / "policy.npz").robot == "absolute"
+    assert load_policy(out / "policy.npz").robot["name"] == "absolute"
     assert runs_in(out)[0]["learning"]["minutes"] > 0
 
 

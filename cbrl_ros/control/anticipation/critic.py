@@ -7,7 +7,7 @@ import numpy as np
 
 from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.control.anticipation.settings import AnticipationSettings
-from cbrl_ros.learning.landscape import Landscape
+from cbrl_ros.learning.q_function import QFunction
 from cbrl_ros.learning.readout import Lstd, Rls
 from cbrl_ros.learning.reservoir import Reservoir, recurrent_weights
 
@@ -76,8 +76,8 @@ class PaperCritic:
         if lesson.taken.any():
             self._learn(lesson, features)
         self._features = features
-        landscape = Landscape(drive[:, 0], reservoir.motor, self._readout)
-        value, gradient = landscape.at(percept.action)
+        q_function = QFunction(drive[:, 0], reservoir.motor, self._readout)
+        value, gradient = q_function.at(percept.action)
         return _bounded(value), _bounded(gradient)
 
     def _learn(self, lesson: Lesson, following: Floats) -> None:

@@ -3,15 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from uuid import uuid4
 
 from cbrl_ros.errors import UserError
 from cbrl_ros.experiments.goal.results import write_goal_results
-from cbrl_ros.experiments.goal.runs import Job, Run
-from cbrl_ros.experiments.goal.settings import GoalSettings, SweptSettings, check_size, with_preset
-from cbrl_ros.experiments.goal.sweep import sweep
+from cbrl_ros.experiments.goal.runs import GoalResult, Sweep
+from cbrl_ros.experiments.goal.settings import GoalSettings, SweptSettings, with_preset
+from cbrl_ros.experiments.goal.training import run_of, run_sweeps
 from cbrl_ros.experiments.resuming import resumable_folder
 from cbrl_ros.learning.td3.layers import LayerMaker, standard_layer
 from cbrl_ros.learning.td3.networks import Network
@@ -30,7 +29,7 @@ def train_goal(
     layer: LayerMaker = standard_layer,
     network: Network | None = None,
     **settings: Any,
-) -> list[Run]:
+) -> list[GoalResult]:
     """Trains one agent for each value of `g` and each seed. `settings` are those of `cbrl goal`.
 
     With `out`, the results are also written there, and after a kill the same call carries on.
@@ -38,14 +37,13 @@ def train_goal(
     the place of the readout.
     """
     task, swept = split_settings(settings, [GoalSettings, SweptSettings])
-    job = replace(plan(task, swept, seeds), layer=layer, network=network)
+    sweep = replace(plan(task, swept, seeds), layer=layer, network=network)
     if out is not None:
-        return train_into(out, job, workers, scheduler)[1]
-    with TemporaryDirectory() as work:
-        return sweep([job], Path(work), workers, scheduler)[0]
+        return train_into(out, sweep, workers, scheduler)[1]
+    return run_sweeps([sweep], None, workers, scheduler)[0]
 
 
-def plan(task: GoalSettings, swept: SweptSettings, seeds: Iterable[int]) -> Job:
+def plan(task: GoalSettings, swept: SweptSettings, seeds: Iterable[int]) -> Sweep:
     learner, radii = swept.split()
     task, learner = with_preset(task, learner)
     seeds = checked_seeds(seeds)
@@ -55,22 +53,22 @@ def plan(task: GoalSettings, swept: SweptSettings, seeds: Iterable[int]) -> Job:
         raise UserError(
             f"That is over {MAX_TESTS_IN_ALL:,} tests in all; raise test_every or split the sweep."
         )
-    check_size(task, learner)
-    return Job.of(task, learner, [(seed, g) for g in radii or [learner.g] for seed in seeds])
+    return Sweep.of(task, learner, [(seed, g) for g in radii or [learner.g] for seed in seeds])
 
 
 def train_into(
-    out: str | Path | None, job: Job, workers: int | None, scheduler: str | None
-) -> tuple[Path, list[Run]]:
+    out: str | Path | None, sweep: Sweep, workers: int | None, scheduler: str | None
+) -> tuple[Path, list[GoalResult]]:
     # A user's own code may have changed since a kill, so its work is never taken up again.
-    own_code = job.layer is not standard_layer or job.network is not None
+    own_code = sweep.layer is not standard_layer or sweep.network is not None
     command = [
-        job.task.model_dump(),
-        job.learner.model_dump(),
-        job.agents,
+        sweep.task.model_dump(),
+        sweep.learner.model_dump(),
+        sweep.agents,
         own_code and uuid4().hex,
     ]
+    run_of(sweep)  # refuses an agent that cannot be trained, before a folder is made
     with resumable_folder(out, "goal", command) as (folder, work):
-        [runs] = sweep([job], work, workers, scheduler)
-        write_goal_results(folder, job, runs)
+        [runs] = run_sweeps([sweep], work, workers, scheduler)
+        write_goal_results(folder, sweep, runs)
     return folder, runs

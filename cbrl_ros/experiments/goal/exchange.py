@@ -13,7 +13,8 @@ from typing_extensions import Self
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.experiments.goal.settings import GoalSettings
-from cbrl_ros.sim.goal_task import ACTION_SIZE, OBSERVATION_SIZE, GoalTask, Outcome
+from cbrl_ros.sim.environment import Outcome
+from cbrl_ros.sim.goal_task import ACTION_SIZE, OBSERVATION_SIZE
 
 
 class Action(NamedTuple):
@@ -52,8 +53,7 @@ class Field:
     """The simulator's end. `state` is what it has to say now."""
 
     def __init__(self, settings: GoalSettings, seed: int) -> None:
-        self._settings = settings
-        self.task = GoalTask([seed], settings.goal_at(0))
+        self.task = settings.goal.begin([seed])
         seen, no = self.task.observe(), np.zeros(1, bool)
         nothing = Outcome(np.zeros(1), seen, no, no, seen)
         self.state = State(randbits(50), 0, self.task.goal.copy(), np.zeros((1, 2)), nothing)
@@ -65,8 +65,6 @@ class Field:
 
     def step(self, action: Action) -> None:
         step = int(self.state.step)
-        if step and step == self._settings.change_at:
-            self.task.goal[:] = self._settings.goal_at(step + 1)
         executed = np.clip([[action.x, action.y]], -1, 1)
         outcome = self.task.step(executed)
         self.state = State(self.state.run, step + 1, self.task.goal.copy(), executed, outcome)

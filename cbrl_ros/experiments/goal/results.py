@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cbrl_ros.experiments.claims import share
-from cbrl_ros.experiments.goal.runs import Job, Run
+from cbrl_ros.experiments.goal.runs import GoalResult, Sweep
 from cbrl_ros.report import goal_figures as figures
 from cbrl_ros.report.csv_file import write_csv
 from cbrl_ros.report.page import GREY, Page, new_figure
@@ -19,17 +19,17 @@ MOST_SECTIONS = 6
 Goals = Mapping[int, Sequence[float]]
 
 
-def by_g(runs: Sequence[Run]) -> dict[float, list[Run]]:
-    groups: dict[float, list[Run]] = {}
+def by_g(runs: Sequence[GoalResult]) -> dict[float, list[GoalResult]]:
+    groups: dict[float, list[GoalResult]] = {}
     for run in sorted(runs, key=lambda run: run.g):
         groups.setdefault(run.g, []).append(run)
     return groups
 
 
-def describe(job: Job, runs: Sequence[Run]) -> list[str]:
+def describe(sweep: Sweep, runs: Sequence[GoalResult]) -> list[str]:
     """One line for each value of g."""
     return [
-        f"{_label(job, g)}: {sum(run.success for run in group)} of {len(group)} succeed after "
+        f"{_label(sweep, g)}: {sum(run.success for run in group)} of {len(group)} succeed after "
         f"{group[0].tests[-1]:,} steps; {np.mean([run.mean_steps for run in group]):.1f} steps "
         "to the goal on average."
         for g, group in by_g(runs).items()
@@ -37,50 +37,50 @@ def describe(job: Job, runs: Sequence[Run]) -> list[str]:
 
 
 def write_goal_results(
-    folder: Path, job: Job, runs: Sequence[Run], goals: Goals | None = None
+    folder: Path, sweep: Sweep, runs: Sequence[GoalResult], goals: Goals | None = None
 ) -> None:
     """`goals` gives the goal at each of the tests that kept paths, if it was moved by hand."""
     groups = by_g(runs)
     radii = {"g": list(groups)} if len(groups) > 1 else {}
     seed = {"seed": runs[0].seed} if len(runs) == len(groups) else {}
-    write_settings(folder, job.task, job.learner, **radii, **seed)
+    write_settings(folder, sweep.task, sweep.learner, **radii, **seed)
     measures = [name for name in MEASURES if getattr(runs[0], name).size]
     write_csv(
         folder / "tests.csv",
         ["seed", "g", "training_steps", *measures],
         (
-            [run.seed, _g(job, run), *values]
+            [run.seed, _g(sweep, run), *values]
             for run in runs
             for values in zip(run.tests, *(getattr(run, name) for name in measures), strict=True)
         ),
     )
-    goals = goals or {step: job.task.goal_at(step) for step in job.paths_at}
-    _page(job, runs, goals).write(folder / REPORT)
-    write_summary(folder, {"runs": [_summary(job, run) for run in runs]})
+    goals = goals or {step: sweep.task.goal.goal_at(step) for step in sweep.paths_at}
+    _page(sweep, runs, goals).write(folder / REPORT)
+    write_summary(folder, {"runs": [_summary(sweep, run) for run in runs]})
 
 
-def _g(job: Job, run: Run) -> float | None:
-    return run.g if job.learner.actor == "reservoir" else None
+def _g(sweep: Sweep, run: GoalResult) -> float | None:
+    return run.g if sweep.learner.actor == "reservoir" else None
 
 
-def _label(job: Job, g: float) -> str:
-    return f"g = {g:g}" if job.learner.actor == "reservoir" else job.learner.actor
+def _label(sweep: Sweep, g: float) -> str:
+    return f"g = {g:g}" if sweep.learner.actor == "reservoir" else sweep.learner.actor
 
 
-def _summary(job: Job, run: Run) -> dict[str, Any]:
+def _summary(sweep: Sweep, run: GoalResult) -> dict[str, Any]:
     return {
         "seed": run.seed,
-        "g": _g(job, run),
+        "g": _g(sweep, run),
         "success": run.success,
         "mean_steps": run.mean_steps,
         "training_steps": int(run.tests[-1]),
     }
 
 
-def _page(job: Job, runs: Sequence[Run], goals: Goals) -> Page:
+def _page(sweep: Sweep, runs: Sequence[GoalResult], goals: Goals) -> Page:
     page, groups = Page("TD3-CBRL on the goal task"), by_g(runs)
     page.text(
-        f"Preset {job.task.preset}, actor {job.learner.actor}, {runs[0].tests[-1]:,} steps. An "
+        f"Preset {sweep.task.preset}, actor {sweep.learner.actor}, {runs[0].tests[-1]:,} steps. An "
         "agent succeeds if its last test reaches the goal from all 16 starts. A miss counts as 200 "
         "steps. tests.csv holds every test of every seed."
     )
@@ -88,7 +88,9 @@ def _page(job: Job, runs: Sequence[Run], goals: Goals) -> Page:
     steps = [float(np.mean([run.mean_steps for run in group])) for group in groups.values()]
     page.table(
         ["Agents", "Success (95% interval)", "Mean steps to the goal"],
-        zip([_label(job, g) for g in groups], [s.text(".0%") for s in shares], steps, strict=True),
+        zip(
+            [_label(sweep, g) for g in groups], [s.text(".0%") for s in shares], steps, strict=True
+        ),
     )
     if len(groups) > 1:
         figure = new_figure(6, 3)
@@ -98,21 +100,21 @@ def _page(job: Job, runs: Sequence[Run], goals: Goals) -> Page:
     picks = np.linspace(0, len(groups) - 1, MOST_SECTIONS).round()
     for index, (g, group) in enumerate(groups.items()):
         if index in picks:
-            page.heading(_label(job, g))
-            _add_curves(page, job, group)
+            page.heading(_label(sweep, g))
+            _add_curves(page, sweep, group)
             _add_paths(page, group[0], goals)
     return page
 
 
-def _add_curves(page: Page, job: Job, runs: Sequence[Run]) -> None:
+def _add_curves(page: Page, sweep: Sweep, runs: Sequence[GoalResult]) -> None:
     figure, tests = new_figure(9, 2.6), runs[0].tests
-    axes = figure.subplots(1, 2 + job.task.lyapunov)
+    axes = figure.subplots(1, 2 + sweep.task.lyapunov)
     steps = np.array([run.steps for run in runs])
-    figures.draw_learning_curve(axes[0], tests, steps, job.task.change_at)
+    figures.draw_learning_curve(axes[0], tests, steps, sweep.task.change_at)
     axes[0].legend()
     figures.draw_band(axes[1], tests / 1000, np.array([run.cells for run in runs]))
     axes[1].set(xlabel=figures.TRAINING_AXIS, ylabel="squares entered an episode", ylim=(0, None))
-    if job.task.lyapunov:
+    if sweep.task.lyapunov:
         alone = np.array([run.reservoir_exponent for run in runs])
         loop = np.array([run.loop_exponent for run in runs])
         figures.draw_band(axes[2], tests / 1000, alone, GREY, "reservoir alone")
@@ -122,7 +124,7 @@ def _add_curves(page: Page, job: Job, runs: Sequence[Run]) -> None:
     page.figure(figure, "The tests during learning. A band is one standard deviation over seeds.")
 
 
-def _add_paths(page: Page, run: Run, goals: Goals) -> None:
+def _add_paths(page: Page, run: GoalResult, goals: Goals) -> None:
     figure = new_figure(1.5 * len(goals), 1.75)
     figure.set_layout_engine("none")
     places = {"left": 0.01, "right": 0.99, "bottom": 0.01, "top": 0.86, "wspace": 0.06}

@@ -1,8 +1,8 @@
 """What is to be trained on the goal task, and what comes of it. Nothing here needs torch."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ PATHS_SHOWN = 6
 
 
 @dataclass(frozen=True)
-class Job:
+class Sweep:
     """Agents, each a (seed, g), that share all other settings.
 
     They are tested after each number of steps in `tests`. Those with the seed `shown` keep their
@@ -39,7 +39,7 @@ class Job:
     @classmethod
     def of(
         cls, task: GoalSettings, learner: Td3Settings, agents: Sequence[tuple[int, float]]
-    ) -> "Job":
+    ) -> "Sweep":
         """With the task's own tests, and the first seed's paths at a few of them."""
         tests = task.tests
         picks = np.linspace(0, len(tests) - 1, PATHS_SHOWN).round().astype(int)
@@ -51,7 +51,7 @@ def _absent() -> Floats:
 
 
 @dataclass(frozen=True)
-class Run:
+class GoalResult:
     """One agent's record. What was not measured is an empty array."""
 
     seed: int
@@ -59,8 +59,8 @@ class Run:
     tests: NDArray[np.int64]  # the steps of training before each test
     reached: NDArray[np.int64]  # at each test, from how many of the 16 starts
     steps: Floats  # at each test, the mean steps to the goal; a miss counts as 200
-    separation: Floats  # at each test; see Episodes
-    cells: Floats  # at each test; see Episodes
+    separation: Floats  # at each test; see Paths
+    cells: Floats  # at each test; see Paths
     # (tests, 2, 5): the readout's weights on the observation
     bypass: Floats = field(default_factory=_absent)
     # (2, units): its last weights on the reservoir
@@ -69,12 +69,20 @@ class Run:
     reservoir_exponent: Floats = field(default_factory=_absent)
     # at each test
     loop_exponent: Floats = field(default_factory=_absent)
-    # (Job.paths_at, 16, 201, 2)
+    # (Sweep.paths_at, 16, 201, 2)
     paths: Floats = field(default_factory=_absent)
     # the same with the exploration noise of mlp-noise left on
     noisy_paths: Floats = field(default_factory=_absent)
     # at each test, the same
     noisy_steps: Floats = field(default_factory=_absent)
+
+    @classmethod
+    def of(
+        cls, seed: int, g: float, tests: Sequence[int], measures: Mapping[str, Any]
+    ) -> "GoalResult":
+        known = {f.name: np.array(measures[f.name]) for f in fields(cls) if f.name in measures}
+        known |= {"readout": known["readout"][-1]} if "readout" in known else {}
+        return cls(seed, g, np.array(tests), **known)
 
     @property
     def succeeded(self) -> NDArray[np.bool_]:

@@ -8,12 +8,11 @@ from typing_extensions import Self
 
 from cbrl_ros.errors import UserError
 from cbrl_ros.learning.td3.settings import Td3Settings
-from cbrl_ros.settings import Settings, setting
-from cbrl_ros.sim.goal_task import CENTRE_GOAL, FIRST_GOAL, SECOND_GOAL
+from cbrl_ros.settings import Settings, inherited, setting
+from cbrl_ros.tasks.goal import Goal, GoalChange
 
 RELEARNING_STEPS = 30_000
 MAX_TESTS = 10_000
-MAX_AGENT_BYTES = 4e9
 PAPER_MLP = {"actor_rate": 3e-5, "action_noise": 0.5}
 TUNED: dict[str, Any] = {
     "g": 8.0,
@@ -38,12 +37,7 @@ class GoalSettings(Settings):
         low=0,
         high=100_000_000,
     )
-    change_at: int = setting(
-        0,
-        "Move the goal from (15, 10) to (5, 10) after this many steps. 0 keeps it at (10, 10).",
-        low=0,
-        high=50_000_000,
-    )
+    change_at: int = inherited(GoalChange, "change_at", 0)
     test_every: int = setting(
         2000, "Steps between tests from the 16 test starts.", low=1, high=100_000_000
     )
@@ -67,11 +61,9 @@ class GoalSettings(Settings):
         """The numbers of steps after which a test is made."""
         return sorted({*range(0, self.steps, self.test_every), self.change_at, self.steps})
 
-    def goal_at(self, step: int) -> tuple[float, float]:
-        """The goal of training step `step`, counted from 1, and of the test that follows it."""
-        if not self.change_at:
-            return CENTRE_GOAL
-        return FIRST_GOAL if step <= self.change_at else SECOND_GOAL
+    @property
+    def goal(self) -> Goal:
+        return Goal(change_at=self.change_at)
 
 
 class SweptSettings(Td3Settings):
@@ -110,20 +102,3 @@ def with_preset(task: GoalSettings, learner: Td3Settings) -> tuple[GoalSettings,
     if "steps" not in task.model_fields_set:
         task = task.changed(steps=task.change_at + RELEARNING_STEPS if task.change_at else steps)
     return task, Td3Settings.checked(values | learner.model_dump(exclude_unset=True))
-
-
-def agent_bytes(settings: Td3Settings, steps: int) -> int:
-    """Roughly the memory that one agent takes in training."""
-    units, width, depth = settings.actor_units, settings.critic_units, settings.critic_layers
-    stored = min(settings.buffer_size, steps) + settings.batch_size
-    records = stored * 2 * (units * settings.has_readout + 8)
-    critics = 10 * depth * width * (width + settings.batch_size)
-    return 4 * (units * max(units, 4 * settings.batch_size) + records + critics)
-
-
-def check_size(task: GoalSettings, learner: Td3Settings) -> None:
-    if (size := agent_bytes(learner, task.steps)) > MAX_AGENT_BYTES:
-        raise UserError(
-            f"One agent would need {size / 1e9:.0f} GB, and the limit is "
-            f"{MAX_AGENT_BYTES / 1e9:.0f}; lower buffer_size, batch_size or the networks' sizes."
-        )

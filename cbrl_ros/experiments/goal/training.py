@@ -1,105 +1,79 @@
-"""Training one block of agents on the goal task, with its tests."""
+"""Agents on the goal task as a run, with the paper's measures as its tests."""
 
-from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from cbrl_ros.arrays import Floats
+from cbrl_ros.control.td3 import Td3Cbrl
+from cbrl_ros.experiments.block import Run
 from cbrl_ros.experiments.goal.exponents import closed_loop_exponent, reservoir_exponent
-from cbrl_ros.experiments.goal.runs import Job, Run
-from cbrl_ros.experiments.goal.testing import Episodes, run_test
+from cbrl_ros.experiments.goal.runs import GoalResult, Sweep
+from cbrl_ros.experiments.old_checkpoints import migrate_sweep
+from cbrl_ros.experiments.resuming import fingerprint
+from cbrl_ros.experiments.running import execute
 from cbrl_ros.learning.td3.draws import Draws, Purpose
-from cbrl_ros.learning.td3.kernels import one_core
-from cbrl_ros.learning.td3.learner import Learner
-from cbrl_ros.progress import Advance
-from cbrl_ros.sim.goal_task import ACTION_SIZE, OBSERVATION_SIZE, TEST_STARTS, GoalTask
-
-STEPS_PER_REPORT = 250
+from cbrl_ros.sim.goal_task import ACTION_SIZE, TEST_STARTS
+from cbrl_ros.tasks.goal import paths_of, run_test
 
 
-def train_block(job: Job, advance: Advance) -> list[Run]:
-    """`advance` is told of the agent steps that have been done."""
-    with one_core():
-        learner = make_learner(job)
-        record, task = Record(job, learner), GoalTask(learner.seeds, job.task.goal_at(0))
-        learner.start(task.observe())
-        for test in job.tests:
-            task.goal[:] = job.task.goal_at(learner.steps + 1)
-            while stretch := min(STEPS_PER_REPORT, test - learner.steps):
-                for _ in range(stretch):
-                    action = learner.act()
-                    learner.learn(action, *task.step(action))
-                advance(stretch * len(job.agents))
-            record.test(np.array(job.task.goal_at(test)), with_paths=test in job.paths_at)
-        return record.runs()
+def run_sweeps(
+    sweeps: Sequence[Sweep], work: Path | None, workers: int | None, scheduler: str | None
+) -> list[list[GoalResult]]:
+    """The results of each, in the order of its agents. What is found in `work` is not redone."""
+    for index, sweep in enumerate(sweeps if work else ()):
+        old = [sweep.task.model_dump(), sweep.learner.model_dump(), list(sweep.tests)]
+        migrate_sweep(work or Path(), fingerprint(old), index, list(sweep.agents))
+    each = execute([run_of(sweep) for sweep in sweeps], work, workers, scheduler)
+    return [
+        [
+            GoalResult.of(*agent, r.steps, r.measures)
+            for agent, r in zip(sweep.agents, own, strict=True)
+        ]
+        for sweep, own in zip(sweeps, each, strict=True)
+    ]
 
 
-def make_learner(job: Job) -> Learner:
-    seeds, g = zip(*job.agents, strict=True)
-    layer = job.layer(job.learner, seeds, OBSERVATION_SIZE, g)
-    return Learner(
-        job.learner, seeds, OBSERVATION_SIZE, ACTION_SIZE, layer=layer, actor=job.network
+def run_of(sweep: Sweep) -> Run:
+    seeds, radii = zip(*sweep.agents, strict=True)
+    agent = Td3Cbrl(layer=sweep.layer, network=sweep.network, **sweep.learner.model_dump())
+    agent = agent.attach(sweep.task.goal).for_seeds(seeds)
+    agent.radii, steps = radii, sweep.task.steps
+    agent.largest_block(steps)  # refuses one that is too large
+    return Run(agent, steps, steps, sweep.tests, partial(_test, sweep), keeps_policies=False)
+
+
+def _test(sweep: Sweep, agent: Any, steps: int) -> list[dict[str, Any]]:
+    return measure(
+        sweep, agent, agent.task.goal_at(steps), steps in sweep.paths_at, steps == sweep.tests[-1]
     )
 
 
-class Record:
-    """The tests of a learner's agents. They run on copies, so training goes on undisturbed."""
-
-    def __init__(self, job: Job, learner: Learner) -> None:
-        self._job, self._learner = job, learner
-        self._has_readout = job.learner.has_readout and job.network is None
-        self._shown = [row for row, seed in enumerate(learner.seeds) if seed == job.shown]
-        self.tests: list[int] = []
-        self._measures: dict[str, list[Any]] = defaultdict(list)
-        self._paths: dict[str, list[Floats]] = defaultdict(list)
-        if job.task.lyapunov:
-            self._reservoir_exponent = reservoir_exponent(learner.layer, len(job.agents))
-
-    def test(self, goal: Floats, with_paths: bool) -> None:
-        learner, agents = self._learner, len(self._job.agents)
-        episodes = run_test(learner.policy(len(TEST_STARTS)), agents, goal)
-        paths = {"paths": episodes.paths}
-        measures = {
-            "reached": episodes.reached.sum(axis=1),
-            "steps": episodes.steps.mean(axis=1),
-            "separation": episodes.separation,
-            "cells": episodes.cells,
-        }
-        if self._has_readout:
-            measures["bypass"] = learner.readout()[..., learner.layer.size :].copy()
-        if self._job.task.lyapunov:
-            measures["reservoir_exponent"] = self._reservoir_exponent
-            measures["loop_exponent"] = closed_loop_exponent(learner, goal)
-        if learner.settings.actor == "mlp-noise":
-            noisy = self._test_with_noise(goal)
-            measures["noisy_steps"], paths["noisy_paths"] = noisy.steps.mean(axis=1), noisy.paths
-        self.tests.append(learner.steps)
-        for name, values in measures.items():
-            self._measures[name].append(values)
-        for name in paths if with_paths else ():
-            self._paths[name].append(paths[name][self._shown])
-
-    def runs(self) -> list[Run]:
-        arrays = {name: np.stack(values, axis=1) for name, values in self._measures.items()}
-        if self._has_readout:
-            arrays["readout"] = self._learner.readout()[..., : self._learner.layer.size]
-        runs = [
-            Run(seed, g, np.array(self.tests), **{k: v[row] for k, v in arrays.items()})
-            for row, (seed, g) in enumerate(self._job.agents)
-        ]
-        for place, row in enumerate(self._shown):
-            paths: dict[str, Any] = {k: np.stack(v)[:, place] for k, v in self._paths.items()}
-            runs[row] = replace(runs[row], **paths)
-        return runs
-
-    def _test_with_noise(self, goal: Floats) -> Episodes:
-        learner, shape = self._learner, (len(TEST_STARTS), ACTION_SIZE)
-        policy = learner.policy(len(TEST_STARTS))
-        noise = Draws(learner.seeds, Purpose.TEST_NOISE, shape, normal=True)
-        return run_test(
-            lambda seen: policy(seen) + learner.settings.action_noise * noise.at(policy.tick),
-            len(learner.seeds),
-            goal,
-        )
+def measure(
+    sweep: Sweep, agent: Td3Cbrl, goal: ArrayLike, with_paths: bool, is_last: bool
+) -> list[dict[str, Any]]:
+    """The tests run on copies, so training goes on undisturbed."""
+    learner, count, test = agent.learner, len(agent.seeds), paths_of(agent, goal)
+    measures: dict[str, Any] = {}
+    paths = {"paths": test.paths}
+    if sweep.learner.has_readout and sweep.network is None:
+        readout, bypass = np.split(learner.readout(), [learner.layer.size], axis=-1)
+        measures |= {"bypass": bypass.copy()} | ({"readout": readout} if is_last else {})
+    if sweep.task.lyapunov:
+        if not hasattr(agent, "reservoir_exponent"):  # learning cannot change it
+            vars(agent)["reservoir_exponent"] = reservoir_exponent(learner.layer, count)
+        measures["reservoir_exponent"] = vars(agent)["reservoir_exponent"]
+        measures["loop_exponent"] = closed_loop_exponent(learner, np.array(goal))
+    if learner.settings.actor == "mlp-noise":
+        policy, size = learner.policy(len(TEST_STARTS)), learner.settings.action_noise
+        noise = Draws(agent.seeds, Purpose.TEST_NOISE, (len(TEST_STARTS), ACTION_SIZE), normal=True)
+        noisy = run_test(lambda seen: policy(seen) + size * noise.at(policy.tick), count, goal)
+        measures["noisy_steps"], paths["noisy_paths"] = noisy.steps.mean(axis=1), noisy.paths
+    rows = test.scores()
+    for row, seed in enumerate(agent.seeds):
+        kept = measures | (paths if with_paths and seed == sweep.shown else {})
+        rows[row] |= {name: values[row] for name, values in kept.items()}
+    return rows

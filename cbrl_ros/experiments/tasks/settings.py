@@ -2,12 +2,8 @@
 
 from typing import Literal
 
-from cbrl_ros.control.task_settings import inherited
 from cbrl_ros.seeds import seed_setting
-from cbrl_ros.settings import Settings, setting
-
-# Training takes the seeds below these; its tests take the first; the second are for neither.
-FIRST_TEST_SEED, FIRST_UNSEEN_SEED = 2**31, 2**32
+from cbrl_ros.settings import Settings, inherited, setting
 
 
 class Training(Settings):
@@ -32,6 +28,9 @@ class GymTraining(Training):
         low=1,
         high=10_000,
     )
+
+    def episodes_after(self, steps: int) -> int:
+        return self.episodes if steps == self.steps else -(-self.episodes // 4)
 
 
 class Attempts(Settings):

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from cbrl_ros.experiments.findings import Findings, Request
-from cbrl_ros.experiments.goal.runs import Job
-from cbrl_ros.experiments.goal.sweep import sweep
+from cbrl_ros.experiments.goal.runs import Sweep
+from cbrl_ros.experiments.goal.training import run_sweeps
 from cbrl_ros.experiments.td3_paper import chaos, learning, radius, relearning
 from cbrl_ros.experiments.td3_paper.study import (
     CBRL,
@@ -15,7 +15,7 @@ from cbrl_ros.experiments.td3_paper.study import (
     STRONG,
     Setup,
     Study,
-    Task,
+    Variant,
 )
 from cbrl_ros.experiments.workers import local_cores
 
@@ -40,7 +40,7 @@ def _entries(study: Study) -> dict[str, tuple[Callable[[Study], Findings], Seque
     }
 
 
-def _jobs(names: Sequence[str], study: Study) -> dict[tuple[Task, str], Job]:
+def _jobs(names: Sequence[str], study: Study) -> dict[tuple[Variant, str], Sweep]:
     entries = _entries(study)
     return study.jobs((setup for name in names for setup in entries[name][1]), "lyapunov" in names)
 
@@ -53,7 +53,7 @@ def minutes(names: Sequence[str], request: Request) -> float:
 def reproduce(names: Sequence[str], request: Request) -> Iterator[Findings]:
     study = Study(request)
     jobs = _jobs(names, study)
-    results = sweep(list(jobs.values()), request.work, request.workers, request.scheduler)
+    results = run_sweeps(list(jobs.values()), request.work, request.workers, request.scheduler)
     for (task, actor), runs in zip(jobs, results, strict=True):
         study.add(task, actor, runs)
     entries = _entries(study)

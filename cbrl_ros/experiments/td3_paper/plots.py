@@ -48,7 +48,7 @@ class Strip(NamedTuple):
 
 def paths(name: str, caption: str, study: Study, strips: Sequence[Strip]) -> Plot:
     task = strips[0].setup.task
-    steps, goal_at = study.paths_at(task), study.task(task).goal_at
+    steps, goal_at = study.paths_at(task), study.task(task).goal.goal_at
     lines = ceil(len(steps) / PANELS_IN_A_ROW)
     figure, rows = new_figure(9, 1.68 * lines * len(strips)), []
     grid = figure.subplots(lines * len(strips), PANELS_IN_A_ROW, squeeze=False)

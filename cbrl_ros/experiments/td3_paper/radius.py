@@ -17,11 +17,11 @@ from cbrl_ros.experiments.td3_paper.measures import (
     positive,
     success,
 )
-from cbrl_ros.experiments.td3_paper.study import CBRL, ORDERED, STRONG, Setup, Study, Task
+from cbrl_ros.experiments.td3_paper.study import CBRL, ORDERED, STRONG, Setup, Study, Variant
 from cbrl_ros.report import goal_figures as figures
 from cbrl_ros.report.page import BLUE, RED, new_figure
 
-TITLES: dict[Task, str] = {
+TITLES: dict[Variant, str] = {
     "goal": "the goal stays",
     "change": "30,000 steps after it moves",
     "long": "180,000 steps after it moves",

@@ -8,19 +8,19 @@ import numpy as np
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.experiments.findings import Request
-from cbrl_ros.experiments.goal.runs import Job, Run
+from cbrl_ros.experiments.goal.runs import GoalResult, Sweep
 from cbrl_ros.experiments.goal.settings import GoalSettings, with_preset
 from cbrl_ros.learning.td3.settings import Td3Settings
 
-Task = Literal["goal", "change", "long"]
-THOUSANDS_OF_STEPS: dict[Task, int] = {"goal": 20, "change": 50, "long": 200}
+Variant = Literal["goal", "change", "long"]
+THOUSANDS_OF_STEPS: dict[Variant, int] = {"goal": 20, "change": 50, "long": 200}
 PAPER_G = 2.2
 
 
 class Setup(NamedTuple):
     """`change` moves the goal after 20,000 steps, and `long` is the same run carried further."""
 
-    task: Task
+    task: Variant
     g: float = PAPER_G
     actor: str = "reservoir"
 
@@ -47,7 +47,7 @@ class Scale:
     thousand: int  # the steps that stand for a thousand of the paper's
     headline_seeds: int
     other_seeds: int
-    radii: dict[Task, Sequence[float]]
+    radii: dict[Variant, Sequence[float]]
 
 
 SCALES = {
@@ -73,10 +73,10 @@ SCALES = {
 class Study:
     def __init__(self, request: Request) -> None:
         self._scale, self._seeds = SCALES[request.scale], request.seeds
-        self._runs: dict[tuple[Setup, int], Run] = {}
+        self._runs: dict[tuple[Setup, int], GoalResult] = {}
         self.change_at = self._scale.thousand * THOUSANDS_OF_STEPS["goal"]
 
-    def against_g(self, task: Task) -> list[Setup]:
+    def against_g(self, task: Variant) -> list[Setup]:
         return [Setup(task, g) for g in self._scale.radii[task]]
 
     def seeds(self, setup: Setup) -> Sequence[int]:
@@ -85,28 +85,28 @@ class Study:
             scale.headline_seeds if setup in HEADLINES else scale.other_seeds
         )
 
-    def tests(self, task: Task) -> list[int]:
+    def tests(self, task: Variant) -> list[int]:
         last = THOUSANDS_OF_STEPS[task]
         thousands = {*range(0, min(last, THOUSANDS_OF_STEPS["change"]) + 1, 2), last}
         return sorted({*(self._scale.thousand * k for k in thousands), *self.paths_at(task)})
 
-    def paths_at(self, task: Task) -> list[int]:
+    def paths_at(self, task: Variant) -> list[int]:
         thousands = range(0, 21, 4) if task == "goal" else range(0, 51, 5)
         return [self._scale.thousand * k for k in thousands]
 
-    def task(self, task: Task, lyapunov: bool = False) -> GoalSettings:
+    def task(self, task: Variant, lyapunov: bool = False) -> GoalSettings:
         change_at = 0 if task == "goal" else self.change_at
         return GoalSettings(steps=self.tests(task)[-1], change_at=change_at, lyapunov=lyapunov)
 
-    def jobs(self, setups: Iterable[Setup], lyapunov: bool) -> dict[tuple[Task, str], Job]:
+    def jobs(self, setups: Iterable[Setup], lyapunov: bool) -> dict[tuple[Variant, str], Sweep]:
         """One for each task and actor. A long run also serves as the short one."""
         wanted = dict.fromkeys((setup, seed) for setup in setups for seed in self.seeds(setup))
-        agents: dict[tuple[Task, str], list[tuple[int, float]]] = {}
+        agents: dict[tuple[Variant, str], list[tuple[int, float]]] = {}
         for setup, seed in wanted:
             if not (setup.task == "change" and (setup._replace(task="long"), seed) in wanted):
                 agents.setdefault((setup.task, setup.actor), []).append((seed, setup.g))
         return {
-            (task, actor): Job(
+            (task, actor): Sweep(
                 *with_preset(
                     self.task(task, lyapunov and (task, actor) == ("goal", "reservoir")),
                     Td3Settings.checked({"actor": actor}),
@@ -119,18 +119,18 @@ class Study:
             for (task, actor), group in agents.items()
         }
 
-    def add(self, task: Task, actor: str, runs: Iterable[Run]) -> None:
+    def add(self, task: Variant, actor: str, runs: Iterable[GoalResult]) -> None:
         for run in runs:
             self._runs[Setup(task, run.g, actor), run.seed] = run
             if task == "long":
                 self._runs[Setup("change", run.g, actor), run.seed] = run
 
-    def first(self, setup: Setup) -> Run:
+    def first(self, setup: Setup) -> GoalResult:
         """The run that is drawn: that of the first seed, however it went."""
         return self._runs[setup, self.seeds(setup)[0]]
 
     def values(self, setup: Setup, measure: str) -> Floats:
-        """One of the arrays of `Run` for each seed, as (seeds, tests, ...)."""
+        """One of the arrays of `GoalResult` for each seed, as (seeds, tests, ...)."""
         tests = len(self.tests(setup.task))
         runs = (self._runs[setup, seed] for seed in self.seeds(setup))
         return np.array([getattr(run, measure)[:tests] for run in runs])

@@ -1,0 +1,80 @@
+"""Unfinished work of releases up to 0.3.0, brought to the present format of checkpoints."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cbrl_ros.arrays import grouped, npz_bytes, parts_of
+from cbrl_ros.experiments.block import VERSION, Run
+from cbrl_ros.files import share_folder, write_atomically
+from cbrl_ros.robot.profile import Profile
+
+PROFILE_KEYS = """name body_diameter wheel_radius wheel_separation max_wheel_speed
+max_wheel_acceleration control_rate sensor_bearings sensor_width sensor_reach penalty_distance
+range_noise wheel_noise range_topics range_type range_reliability sensor_rate sensor_insets
+sensor_min_range sensor_max_range nothing_seen too_near invalid_readings scan_position scan_yaw
+scan_upside_down scan_ignore_within calibration sensor_indices sensor_frames odometry_topic
+odometry_rate command_topic command_type command_timeout"""
+# The shipped worlds have since got higher walls, with the same outlines.
+WORLD_CHECKSUMS = {
+    "arena.sdf": 2100736558,
+    "corridor.sdf": 2576427449,
+    "corridor_large.sdf": 1045218097,
+    "corridor_small.sdf": 2749023733,
+    "dead_end.sdf": 2634614784,
+}
+GUARD_KEYS = {"speed_limit", "stop_margin", "reaction_time"}
+
+
+def old_reach_command(run: Run, training: dict[str, Any], inputs: list[int]) -> list[object]:
+    """What named the work folder of `cbrl reach train`."""
+    agent, profile = run.agent, run.agent.task.profile
+    assert isinstance(profile, Profile)
+    bearings = ", ".join(f"{round(bearing) % 360}" for bearing in profile.sensor_bearings)
+    sensors = f"bearings {bearings}; reach {profile.sensor_reach:g} m"
+    task, settings = {"robot": profile.name, "sensors": sensors}, agent.settings.model_dump()
+    robot = profile.model_dump(include=set(PROFILE_KEYS.split()))
+    guard = agent.task.guard.model_dump(include=GUARD_KEYS)
+    if (path := agent.task.world.path) and path.parent == share_folder() / "worlds":
+        inputs = [WORLD_CHECKSUMS.get(path.name, 0), *inputs[1:]]
+    return [task, settings, training, agent.seeds, inputs, robot, guard, False]
+
+
+def migrate_training(work: Path, run: Run) -> None:
+    """Of `cbrl gym` and `cbrl reach train`."""
+    for path in work.glob("from-*.npz"):
+        old = dict(np.load(path))
+        rows = [run.agent.seeds.index(seed) for seed in old.pop("seeds")]
+        actions, columns = old.pop("actions"), old.pop("tests").reshape(-1, 2 + len(rows)).T
+        new = {name: old.pop(name) for name in ("observation", "spent")}
+        tests = {
+            f"{place}.{name}": columns[column]
+            for place in range(len(rows))
+            for name, column in (("wall_s", 0), ("cpu_s", 1), ("score", 2 + place))
+        }
+        new |= grouped(agent=old, history={"actions": actions}, tests=tests)
+        _replace(path, 0, new | {"rows": rows, "step": len(actions), "done": False})
+
+
+def migrate_sweep(work: Path, name: str, index: int, agents: Sequence[tuple[int, float]]) -> None:
+    """Of the goal task, whose finished blocks were saved under `name`; `index` is the run's."""
+    for path in work.glob(f"{name}-*.npz"):
+        old = dict(np.load(path))
+        count = sum(key.endswith(".seed") for key in old)
+        rows: list[int] = []
+        tests: dict[str, Any] = {}
+        for place in range(count):
+            own = parts_of(old, place)
+            rows.append(agents.index((own.pop("seed").item(), own.pop("g").item())))
+            own["wall_s"] = np.zeros(len(own.pop("tests")))
+            own |= {"readout": own["readout"][None]} if "readout" in own else {}
+            tests |= grouped(**{str(place): own})
+        _replace(path, index, {"rows": rows, "done": True} | grouped(tests=tests))
+
+
+def _replace(path: Path, index: int, arrays: dict[str, Any]) -> None:
+    content = npz_bytes(arrays | {"version": VERSION})
+    write_atomically(path.with_name(f"run{index}-{arrays['rows'][0]}.npz"), content)
+    path.unlink()

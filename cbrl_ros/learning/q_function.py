@@ -1,0 +1,24 @@
+"""The critic's value as a function of the next action, which the actor climbs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cbrl_ros.arrays import Floats
+
+
+@dataclass(frozen=True)
+class QFunction:
+    """J(a) = w·tanh(d + a W_a) + c, so that ∂J/∂a = W_a (w (1 - x²)), with x = tanh(d + a W_a)."""
+
+    drive: Floats  # d: (seeds, neurons)
+    motor: Floats  # W_a: (seeds, actions, neurons)
+    readout: Floats  # w, then c: (seeds, neurons + 1)
+
+    def at(self, actions: Floats) -> tuple[Floats, Floats]:
+        """The value (seeds,) and its gradient (seeds, actions) at `actions` (seeds, actions)."""
+        state = np.tanh(self.drive + (actions[:, None] @ self.motor)[:, 0])
+        weights = self.readout[:, :-1]
+        weighted = weights * state
+        slope = weights - weighted * state
+        return weighted.sum(axis=1) + self.readout[:, -1], (self.motor @ slope[..., None])[..., 0]

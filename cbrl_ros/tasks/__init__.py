@@ -1,0 +1,1 @@
+"""What there is to learn: observation, action, reward, end and score."""

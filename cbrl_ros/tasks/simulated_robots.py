@@ -1,0 +1,119 @@
+"""A robot task as it runs in a simulator: one robot for each seed, each behind its guard."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cbrl_ros.arrays import Flags, Floats
+from cbrl_ros.robot.guard import Executed, Guard, GuardSettings
+from cbrl_ros.robot.kinematics import EVEN, carried
+from cbrl_ros.sim.environment import Environment, Outcome
+from cbrl_ros.sim.scoring import Trace, nearness_penalty
+from cbrl_ros.tasks.episodes import (
+    Ending,
+    EpisodeRules,
+    Episodes,
+    RobotState,
+    is_terminal,
+    true_endings,
+)
+
+
+class RobotRules(EpisodeRules, Protocol):
+    guard: GuardSettings
+
+    @property
+    def true_tolerance(self) -> float: ...
+    def observe(self, state: RobotState) -> Floats: ...
+    def wheels(self, action: Floats) -> Floats: ...
+
+
+class SimulatedRobots(Environment):
+    """`simulator` is the built-in one, or Gazebo. The next episode begins where the robot is.
+
+    A robot is told once where its goal lies, and then has only its odometry. `true_goal`, `endings`
+    and `signals` are for scoring.
+    """
+
+    def __init__(self, rules: RobotRules, simulator: Any, goal_sources: Sequence[Any]) -> None:
+        self._rules, self.simulator, self._goal_sources = rules, simulator, goal_sources
+        count = len(simulator.pose)
+        self.guard = Guard(simulator.profile, rules.guard, count)
+        self._episodes = Episodes(rules, count)
+        self.executed: Executed | None = None
+        self.true_goal: Floats = np.full((count, 2), np.nan)
+        self.endings = np.zeros(count, int)
+        no, wheels = np.zeros(count, bool), np.zeros((count, 2))
+        self.state = RobotState(simulator.sense(), simulator.odometry, wheels, no, no, wheels)
+        self.signals: tuple[Any, ...] = ()  # the last step's, as `Trace` ends: from penalty on
+        self.restart(~no)
+
+    @property
+    def succeeded(self) -> Flags:
+        succeeded: Flags = self.endings == Ending.REACHED
+        return succeeded
+
+    def observe(self) -> Floats:
+        return self._rules.observe(self.state)
+
+    def restart(self, rows: Flags) -> None:
+        pose = self.simulator.pose
+        for row in rows.nonzero()[0].tolist() if self._goal_sources else ():
+            self.true_goal[row] = self._goal_sources[row].draw(pose[row])
+        goal = self.state.goal.copy()
+        goal[rows] = carried(self.true_goal[rows], pose[rows], self.state.pose[rows])
+        self.state = self.state._replace(goal=goal)
+        self._episodes.begin(self.state, rows)
+
+    def drive(self, wanted: Floats, balance: Floats = EVEN) -> None:
+        """One control period, from wheel speeds in m/s."""
+        simulator, self.pose_before = self.simulator, self.simulator.pose
+        self.executed = executed = self.guard.step(self.state.ranges, wanted, balance)
+        simulator.step(executed.wheels)
+        moved = executed.wheels, executed.stopped | simulator.touching, executed.overridden
+        self.state = RobotState(simulator.sense(), simulator.odometry, *moved, self.state.goal)
+
+    def step(self, action: Floats) -> Outcome:
+        before = self.state
+        self.drive(self._rules.wheels(np.asarray(action)))
+        reward, self.endings = self._episodes.judge(before, self.state)
+        self.signals = nearness_penalty(before.ranges, self.simulator.profile), reward, 0, 0
+        terminated, ended = is_terminal(self.endings), self.endings > 0
+        observation = final_observation = self.observe()
+        if ended.any():
+            miss = np.hypot(*(self.true_goal - self.simulator.pose[:, :2]).T)
+            astray = miss > self._rules.true_tolerance
+            self.endings = true_endings(self.endings, astray, self.simulator.touching)
+            self.restart(ended)
+            observation = self.observe()
+        return Outcome(reward, observation, terminated, ended ^ terminated, final_observation)
+
+
+class TraceHistory:
+    """The `Trace` of all robots. They resume at rest where they were, as after a pause."""
+
+    def __init__(self, robots: SimulatedRobots, steps: int) -> None:
+        self._robots, shape = robots, (steps, len(robots.endings))
+        flags, signals = np.empty((2, *shape), bool), np.empty((4, *shape), np.float32)
+        self.trace = Trace(np.empty((*shape, 3), np.float32), *flags, *signals)
+
+    def add(self, step: int, action: Floats) -> None:
+        robots = self._robots
+        assert robots.executed
+        row = robots.pose_before, robots.simulator.touching, robots.executed.stopped
+        for column, values in zip(vars(self.trace).values(), row + robots.signals, strict=True):
+            column[step] = values
+
+    def arrays(self, steps: int) -> dict[str, NDArray]:
+        return vars(self.trace[:steps])
+
+    def resume(self, arrays: Mapping[str, NDArray]) -> None:
+        steps, robots = len(arrays["pose"]), self._robots
+        for name, column in vars(self.trace).items():
+            column[:steps] = arrays[name]
+        if steps:
+            robots.simulator.resume(arrays["pose"][-1].astype(float), steps)
+            ranges, odometry = robots.simulator.sense(), robots.simulator.odometry
+            robots.state = robots.state._replace(ranges=ranges, pose=odometry)
