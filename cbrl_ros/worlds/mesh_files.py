@@ -18,7 +18,7 @@ from cbrl_ros.errors import UserError
 from cbrl_ros.files import read_limited
 
 MAX_BYTES = 250_000_000  # of all the meshes of a world
-MAX_TRIANGLES = 5_000_000  # with every copy counted
+MAX_TRIANGLES = 5_000_000  # a copy counts again only if it is tilted, raised or scaled another way
 SUFFIXES = (".dae", ".stl", ".obj", ".glb", ".gltf")
 
 Part = tuple[set[str], Floats]  # the names that it goes by, and its (triangles, 3, 3)

@@ -1,7 +1,7 @@
 """Triangles in space, and their outlines between two heights."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -20,6 +20,7 @@ class Mesh:
     """It need not be closed, and only what it encloses depends on which way its faces look."""
 
     triangles: Floats  # (count, 3 corners, (x, y, z))
+    _cuts: dict[tuple[float, float], list[Floats]] = field(default_factory=dict)
 
     @cached_property
     def bounds(self) -> Floats:
@@ -32,12 +33,24 @@ class Mesh:
 
     def level_tops(self) -> Floats:
         """Rows of (height, area), for the level faces that look up."""
+        return self._level_tops
+
+    @cached_property
+    def _level_tops(self) -> Floats:
         normals = _normals(self.triangles)
         level = np.hypot(normals[:, 0], normals[:, 1]) < LEVEL_SLOPE * normals[:, 2]
-        return np.column_stack([self.triangles[level, :, 2].max(axis=1), normals[level, 2] / 2])
+        heights, which = np.unique(
+            self.triangles[level, :, 2].max(axis=1).round(3), return_inverse=True
+        )
+        return np.column_stack([heights, np.bincount(which, normals[level, 2] / 2, len(heights))])
 
     def outlines(self, low: float, high: float) -> list[Floats]:
         """The part between two heights, from above, as the polygons of a `World`."""
+        if (low, high) not in self._cuts:
+            self._cuts[low, high] = self._cut(low, high)
+        return self._cuts[low, high]
+
+    def _cut(self, low: float, high: float) -> list[Floats]:
         heights = self.triangles[..., 2]
         triangles = self.triangles[(heights.max(axis=1) > low) & (heights.min(axis=1) < high)]
         if not len(triangles):

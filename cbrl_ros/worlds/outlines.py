@@ -7,8 +7,8 @@ import numpy as np
 
 from cbrl_ros.arrays import Floats
 
-# With fewer pairs of a ray and a shape, sorting them out costs more than it saves.
-FEW_PAIRS, FEW_PAIRS_A_ROW = 4000, 400
+# Sorting rays costs as much as trying each against so many shapes, and so many pairs besides.
+SORTING_SHAPES, SORTING_PAIRS = 8, 7000
 SECTORS = 256
 
 
@@ -45,21 +45,22 @@ class Outlines:
         points: Floats,
         angles: Floats,
     ) -> Floats:
-        cos, sin = np.cos(angles), np.sin(angles)
-        parts = [shapes[0] - points[:, :1], shapes[1] - points[:, 1:], *shapes[2:]]
-        pairs = shapes.shape[2] * angles.shape[1]
-        if pairs < FEW_PAIRS_A_ROW or pairs * len(points) < FEW_PAIRS:
-            every = hit(*(part[..., None] for part in parts), cos[:, None], sin[:, None])
+        x, y = shapes[0] - points[:, :1], shapes[1] - points[:, 1:]
+        saved = (shapes.shape[2] - SORTING_SHAPES) * angles.size
+        if saved < SORTING_PAIRS or len(angles) < len(points):
+            angles = angles[:, None]
+            every = hit(
+                x[..., None], y[..., None], *shapes[2:, ..., None], np.cos(angles), np.sin(angles)
+            )
             distance: Floats = every.min(axis=1, initial=np.inf)
             return distance
         # Each shape is tried only against the rays that point its way.
-        shape, ray = _facing_pairs(
-            *spans(*parts), np.broadcast_to(angles, (len(points), *angles.shape[1:]))
+        shape, ray = _facing_pairs(*spans(x, y, *shapes[2:]), angles)
+        sizes = shapes[2:].reshape(len(shapes) - 2, -1).take(shape, axis=1, mode="wrap")
+        found = hit(
+            x.take(shape), y.take(shape), *sizes, np.cos(angles).take(ray), np.sin(angles).take(ray)
         )
-        rows = (len(points), angles.shape[1])
-        chosen = (np.broadcast_to(part, parts[0].shape).take(shape) for part in parts)
-        found = hit(*chosen, *(np.broadcast_to(part, rows).take(ray) for part in (cos, sin)))
-        distance = np.full(rows, np.inf)
+        distance = np.full(angles.shape, np.inf)
         np.minimum.at(distance.ravel(), ray, found)
         return distance
 

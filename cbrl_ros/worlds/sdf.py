@@ -15,7 +15,6 @@ from cbrl_ros.worlds.mesh_files import UnreadableMeshError
 from cbrl_ros.worlds.sdf_actors import read_script
 from cbrl_ros.worlds.sdf_document import read_document
 from cbrl_ros.worlds.sdf_frames import Scope
-from cbrl_ros.worlds.sdf_shapes import read_solid
 from cbrl_ros.worlds.sdf_state import apply_state
 from cbrl_ros.worlds.sdf_survey import Survey
 from cbrl_ros.worlds.solids import floor_height
@@ -23,6 +22,7 @@ from cbrl_ros.worlds.world import Heights, MovingObstacle, World
 
 START_FRAME = "start"
 PERSON_RADIUS_M = 0.25
+MAX_SIDES = 4_000_000
 MAX_ACTORS = 1000
 
 
@@ -64,7 +64,7 @@ def read_sdf(path: Path, heights: Heights) -> SdfWorld:
         start=start,
         path=path,
         unused=tuple(unused),
-        files=(*files, *survey.meshes.files),
+        files=(*files, *survey.shapes.meshes.files),
         heights=heights,
         moving=tuple(filter(None, moving)),
     )
@@ -78,7 +78,13 @@ def read_sdf(path: Path, heights: Heights) -> SdfWorld:
 
 
 def _cut(survey: Survey, band: tuple[float, float], floor: float, sensors: float) -> World:
-    cuts = [(name, solid, hit) for name, solid in survey.solids if (hit := solid.outlines(*band))]
+    cuts, sides = [], 0
+    for name, solid in survey.solids:
+        if outlines := solid.outlines(*band):
+            cuts.append((name, solid, outlines))
+            sides += sum(map(len, outlines))
+            if sides > MAX_SIDES:
+                raise UserError(f"With {name}, the outlines pass the limit of {MAX_SIDES:,} sides.")
     body = _world_of(outline for *_, outlines in cuts for outline in outlines)
     if not sensors:
         return body
@@ -111,7 +117,7 @@ def _actor(
     for link in actor.findall("link"):
         for part in link.findall("collision") or link.findall("visual"):
             try:
-                solid = read_solid(part, scope.place(part, link), survey.meshes)
+                solid = survey.shapes.read(part, scope.place(part, link))
             except UnreadableMeshError as reason:
                 survey.unused.append(f"{name} ({reason})")
             else:

@@ -10,7 +10,8 @@ import numpy as np
 from cbrl_ros.arrays import Floats
 from cbrl_ros.worlds.mesh_files import MeshFiles, UnreadableMeshError, transformed
 from cbrl_ros.worlds.sdf_document import is_true, mistake, numbers, text_of
-from cbrl_ros.worlds.solids import Shape, Solid
+from cbrl_ros.worlds.solids import Copy, Shape, Solid
+from cbrl_ros.worlds.world import placed
 
 MIN_SIZE_M = 1e-6
 MAX_POLYLINES = 1000  # in one <geometry>
@@ -35,23 +36,41 @@ def simple_solid(shape: Element, transform: Floats) -> Solid | None:
     return None
 
 
-def read_solid(part: Element, transform: Floats, meshes: MeshFiles) -> Shape:
-    """The shape of a <collision> or a <visual>. Raises UnreadableMeshError."""
-    shape = shape_of(part)
-    if solid := simple_solid(shape, transform):
-        return solid
-    if shape.tag == "mesh":
-        triangles = _mesh(shape, meshes)
-    elif shape.tag == "polyline":
-        triangles = _polylines(part.findall("geometry/polyline"))
-    elif shape.tag in ROUND_KINDS:
-        triangles = _round(shape)
-    else:
+class ShapeReader:
+    """Copies of a mesh that differ only in place and heading are cut once."""
+
+    def __init__(self) -> None:
+        self.meshes = MeshFiles()
+        self._upright: dict[tuple[str, bytes], Shape] = {}
+
+    def read(self, part: Element, transform: Floats) -> Shape:
+        """The shape of a <collision> or a <visual>. Raises UnreadableMeshError."""
+        if solid := simple_solid(shape_of(part), transform):
+            return solid
+
+        from cbrl_ros.worlds.meshes import Mesh
+
+        heading = transform[:2, np.hypot(*transform[:2, :2]).argmax()]
+        pose = np.array([*transform[:2, 3], np.arctan2(heading[1], heading[0])])
+        rest = transform.copy()
+        rest[:2, :3], rest[:2, 3] = placed(transform[:2, :3].T, 0, 0, -pose[2]).T, 0
+        written = repr(
+            [(e.tag, e.text) for shape in part.findall("geometry/*") for e in shape.iter()]
+        )
+        key = written, (rest.round(9) + 0.0).tobytes()
+        if key not in self._upright:
+            self._upright[key] = Mesh(transformed(self._triangles(part), rest))
+        return Copy(self._upright[key], pose)
+
+    def _triangles(self, part: Element) -> Floats:
+        shape = shape_of(part)
+        if shape.tag == "mesh":
+            return _mesh(shape, self.meshes)
+        if shape.tag == "polyline":
+            return _polylines(part.findall("geometry/polyline"))
+        if shape.tag in ROUND_KINDS:
+            return _round(shape)
         raise UnreadableMeshError(f"a <{shape.tag}>, which is not read")
-
-    from cbrl_ros.worlds.meshes import Mesh
-
-    return Mesh(transformed(triangles, transform))
 
 
 def _mesh(shape: Element, meshes: MeshFiles) -> Floats:

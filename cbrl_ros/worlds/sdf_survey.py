@@ -6,10 +6,10 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from cbrl_ros.arrays import Floats
-from cbrl_ros.worlds.mesh_files import MeshFiles, UnreadableMeshError
+from cbrl_ros.worlds.mesh_files import UnreadableMeshError
 from cbrl_ros.worlds.sdf_document import mistake, numbers, text_of
 from cbrl_ros.worlds.sdf_frames import Scope
-from cbrl_ros.worlds.sdf_shapes import not_found, read_solid, shape_of, simple_solid
+from cbrl_ros.worlds.sdf_shapes import ShapeReader, not_found, shape_of, simple_solid
 from cbrl_ros.worlds.solids import LEVEL, Shape
 
 MAX_SHAPES = 50_000
@@ -42,7 +42,7 @@ class Survey:
         self.planes: list[float] = []
         self.ghosts: dict[str, list[Shape | None]] = {}
         self.unused: list[str] = []
-        self.meshes = MeshFiles()
+        self.shapes = ShapeReader()
         self._lost: list[str] = []
 
     @property
@@ -102,7 +102,7 @@ class Survey:
             else:
                 self.unused.append(f"{name} (a plane that is not a level floor)")
         elif shape.tag != "empty":
-            self.solids.append((name, read_solid(collision, transform, self.meshes)))
+            self.solids.append((name, self.shapes.read(collision, transform)))
             if len(self.solids) > MAX_SHAPES:
                 raise mistake(shape, f"the world has more than the limit of {MAX_SHAPES:,} shapes.")
 

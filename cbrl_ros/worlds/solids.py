@@ -9,6 +9,7 @@ import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
 from cbrl_ros.arrays import Floats
+from cbrl_ros.worlds.world import placed
 
 LEVEL = 1e-6  # a tilt whose cosine is this near 1 is no tilt
 LOWEST_STOREY_M = 0.5
@@ -19,7 +20,7 @@ _SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 
 
 class Shape(Protocol):
-    """A `Solid` or a `Mesh`."""
+    """A `Solid`, a `Mesh` or a `Copy` of one."""
 
     @property
     def centre(self) -> Floats: ...
@@ -83,6 +84,31 @@ class Solid:
             return np.array([x, y, radius])
         corners: Floats = (_SQUARE * self.size[:2]) @ self.transform[:2, :2].T + self.centre[:2]
         return corners if self.transform[2, 2] > 0 else corners[::-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Copy:
+    """A shape whose outlines are polygons, moved over the floor to a pose (x, y, yaw)."""
+
+    original: Shape
+    pose: Floats
+
+    @property
+    def centre(self) -> Floats:
+        centre: Floats = self.bounds.mean(axis=0)
+        return centre
+
+    @cached_property
+    def bounds(self) -> Floats:
+        low, high = self.original.bounds
+        corners = placed((low + high)[:2] / 2 + _SQUARE * (high - low)[:2], *self.pose)
+        return np.array([[*corners.min(axis=0), low[2]], [*corners.max(axis=0), high[2]]])
+
+    def level_tops(self) -> Floats:
+        return self.original.level_tops()
+
+    def outlines(self, low: float, high: float) -> list[Floats]:
+        return [placed(ring, *self.pose) for ring in self.original.outlines(low, high)]
 
 
 def floor_height(solids: list[Shape], plane: float | None) -> float:

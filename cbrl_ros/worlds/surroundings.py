@@ -34,7 +34,7 @@ class Surroundings:
 
     def of(self, points: Floats) -> Outlines:
         """`points` (count, 2) are the same ones in each call, wherever they have got to."""
-        cells = points // CELL_M
+        cells = np.floor(points / CELL_M)
         if len(cells) != len(self._cells):
             self._cells = np.full_like(cells, np.nan)
             self._rows = _Rows(FAR_EDGE, len(cells)), _Rows(FAR_CIRCLE, len(cells))
@@ -43,9 +43,10 @@ class Surroundings:
             self._cells = cells
             for row in set(moved.tolist()):
                 grids = self._grids_of(self._wholes[row % len(self._wholes)])
+                cell = cells[row].tolist()
                 for rows, grid in zip(self._rows, grids, strict=True):
                     if grid.shapes.size or rows.counts[row]:
-                        rows.put(row, grid.near(*cells[row].tolist()))
+                        rows.put(row, grid.near(*cell))
             self._near = Outlines(self._rows[0].filled, self._rows[1].filled)
         return self._near
 

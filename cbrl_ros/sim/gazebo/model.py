@@ -154,12 +154,14 @@ def _sensor(profile: Profile, index: int) -> str:
     rays = 1 + 2 * math.ceil(profile.sensor_width / 2 / RAY_SPACING_DEGREES)
     mount = profile.radius - setback(profile)
     height = profile.sensor_height or min(SENSOR_HEIGHT_M, 0.9 * profile.body_height)
+    # In a fan the outer rays matter most, and they are truest when it is not turned.
+    aim = 0 if profile.sensor_width else HALF_PIXEL
     # Noise can bring a wall just out of reach into it.
     reach = profile.sensor_reach + 5 * profile.range_noise + setback(profile)
     return f"""
     <sensor name="ir{index}" type="gpu_lidar">
       <pose>{mount * math.cos(bearing)} {mount * math.sin(bearing)} {height}
-        0 {-HALF_PIXEL} {bearing + HALF_PIXEL}</pose>
+        0 {-HALF_PIXEL} {bearing + aim}</pose>
       <topic>/{range_topics(profile)[index]}</topic>
       <update_rate>{Timing.of(profile).rate}</update_rate>
       <lidar>
