@@ -25,7 +25,7 @@ from bag_samples import Sample, corridor_drive, explorer, keyboard, write_mcap
 from cbrl_ros.bags import usability
 from cbrl_ros.bags.bag import open_bag
 from cbrl_ros.bags.drive import read_drive
-from cbrl_ros.bags.teaching import learn_from
+from cbrl_ros.bags.offline_learning import learn_from
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.errors import UserError
 from cbrl_ros.experiments.training import Job

@@ -8,10 +8,10 @@ import numpy as np
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.bags.drive import Drive, critic_steps
-from cbrl_ros.bags.events import NearMiss, Route, near_misses, route_of
-from cbrl_ros.bags.foresight import Foresight, judge
+from cbrl_ros.bags.events import NearMiss, OdometryPath, near_misses, path_of
+from cbrl_ros.bags.frozen_policy import run_frozen
+from cbrl_ros.bags.predictions import Predictions, score_predictions
 from cbrl_ros.bags.readers import REPORTED
-from cbrl_ros.bags.trial import try_frozen
 
 UNKNOWN_ROBOT_NEAR_M = 0.3
 
@@ -19,12 +19,12 @@ UNKNOWN_ROBOT_NEAR_M = 0.3
 @dataclass(frozen=True)
 class Analysis:
     drive: Drive
-    route: Route | None
+    trajectory: OdometryPath | None
     near: float
     near_misses: list[NearMiss]
     stops: Floats | None  # when the guard stopped the robot; None if no guard was recorded
-    recorded: Foresight | None  # of the critic that ran
-    of_policy: Foresight | None
+    recorded: Predictions | None  # of the critic that ran
+    of_policy: Predictions | None
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -35,7 +35,7 @@ class Analysis:
             "robot": profile and profile.name,
             "topics": drive.choice.names,
             "duration_s": drive.duration,
-            "distance_m": self.route and self.route.length,
+            "distance_m": self.trajectory and self.trajectory.length,
             "min_range_m": nearest if np.isfinite(nearest) else None,
             "near_m": self.near,
             "near_misses": len(self.near_misses) if drive.ranges else None,
@@ -49,7 +49,7 @@ class Analysis:
     def notes(self) -> list[str]:
         """What was skipped or repaired, and why."""
         notes = list(self.drive.notes)
-        if self.route and (jumps := int(self.route.jumps.sum())):
+        if self.trajectory and (jumps := int(self.trajectory.jumps.sum())):
             notes.append(f"The odometry jumped ({jumps} times); the path's length leaves that out.")
         return notes
 
@@ -62,10 +62,12 @@ def analyse(drive: Drive, policy: str = "", near: float = 0.0) -> Analysis:
     if drive.executed:
         stops = drive.executed.time[np.diff(drive.executed["stopped"], prepend=0) > 0]
     if drive.run and drive.steps and drive.signals:
-        recorded = judge(drive.signals, drive.steps, drive.run.learner, drive.run.profile)
+        recorded = score_predictions(
+            drive.signals, drive.steps, drive.run.learner, drive.run.profile
+        )
     return Analysis(
         drive,
-        route_of(drive.odometry) if drive.odometry else None,
+        path_of(drive.odometry) if drive.odometry else None,
         near,
         near_misses(drive.ranges, near),
         stops,
@@ -74,7 +76,7 @@ def analyse(drive: Drive, policy: str = "", near: float = 0.0) -> Analysis:
     )
 
 
-def _try_policy(drive: Drive, policy: str) -> Foresight:
+def _try_policy(drive: Drive, policy: str) -> Predictions:
     profile, steps = critic_steps(drive)
-    signals, settings = try_frozen(steps, policy, profile)
-    return judge(signals, steps, settings, profile)
+    signals, settings = run_frozen(steps, policy, profile)
+    return score_predictions(signals, steps, settings, profile)

@@ -37,7 +37,7 @@ class Bag:
         opened = map(self._open, _storage_files(path, self.catalogue))
         self._files = [file for file in opened if file]
         for file in self._files:
-            file.survey()
+            file.index()
 
     @property
     def topics(self) -> list[Topic]:
@@ -100,10 +100,10 @@ def _storage_files(path: Path, catalogue: Catalogue) -> list[Path]:
     listed = _listed_parts(folder, catalogue)
     if not parts:
         inner = sorted(str(file.parent) for file in folder.glob(f"*/{METADATA}"))
-        mend = f"give one of {', '.join(inner)}" if inner else "give the folder of a ROS 2 bag"
+        fix = f"give one of {', '.join(inner)}" if inner else "give the folder of a ROS 2 bag"
         if listed:
-            mend = f"{METADATA} names {', '.join(listed.values())}, so copy that here too"
-        raise UserError(f"{folder} holds no .mcap or .db3 file: {mend}.")
+            fix = f"{METADATA} names {', '.join(listed.values())}, so copy that here too"
+        raise UserError(f"{folder} holds no .mcap or .db3 file: {fix}.")
     recordings = {stem for stem, _ in parts}
     if named := recordings & {stem for stem, _ in listed}:
         for part in sorted(listed.keys() - parts.keys()):

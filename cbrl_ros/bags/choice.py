@@ -38,16 +38,16 @@ class Choice:
         return {role: [topic.name for topic in topics if topic] for role, topics in roles.items()}
 
 
-def choose(topics: Sequence[Topic], wishes: BagChoice, profile: Profile | None) -> Choice:
+def choose(topics: Sequence[Topic], options: BagChoice, profile: Profile | None) -> Choice:
     """With no `profile`, a shipped robot is recognised by the names of its range topics."""
-    finder = _Finder(topics, wishes.bag_namespace)
+    finder = _Finder(topics, options.bag_namespace)
     own_odometry = (profile.odometry_topic,) if profile else ()
-    odometry = finder.one([ODOMETRY_TYPE], own_odometry + ODOMETRY_NAMES, "--odom", wishes.odom)
+    odometry = finder.one([ODOMETRY_TYPE], own_odometry + ODOMETRY_NAMES, "--odom", options.odom)
     finder.anchor = odometry.name if odometry else ""
     if profile:
-        ranges = _ranges_of_robot(finder, profile, wishes.range_topics)
-    elif wishes.range_topics:
-        ranges = [finder.named(name, [RANGE, SCAN], "--ranges") for name in wishes.range_topics]
+        ranges = _ranges_of_robot(finder, profile, options.range_topics)
+    elif options.range_topics:
+        ranges = [finder.named(name, [RANGE, SCAN], "--ranges") for name in options.range_topics]
     else:
         profile, ranges = _any_ranges(finder)
     finder.anchor = finder.anchor or (ranges[0].name if ranges else "")
@@ -55,9 +55,9 @@ def choose(topics: Sequence[Topic], wishes: BagChoice, profile: Profile | None) 
     if profile and profile.command_type == "wheel_speeds":
         types = [COMMAND_TYPES["wheel_speeds"]]
     own_commands = (profile.command_topic,) if profile else ()
-    commands = finder.one(types, own_commands + COMMAND_NAMES, "--commands", wishes.commands)
+    commands = finder.one(types, own_commands + COMMAND_NAMES, "--commands", options.commands)
     if not (ranges or odometry or commands):
-        place = f" under {finder.prefix}" if wishes.bag_namespace else ""
+        place = f" under {finder.prefix}" if options.bag_namespace else ""
         raise UserError(f"it has no ranges, odometry or commands{place}. {describe(topics)}")
     return Choice(profile, ranges, odometry, commands)
 
@@ -86,8 +86,8 @@ class _Finder:
                 if topic.name == full_name and topic.type in types:
                     return topic
         others = ", ".join(topic.name for topic in self._readable(types))
-        mend = f"give one of {others}" if others else f"it has no {' or '.join(types)} at all"
-        raise UserError(f"{option} is {name}, which has no such messages: {mend}.")
+        fix = f"give one of {others}" if others else f"it has no {' or '.join(types)} at all"
+        raise UserError(f"{option} is {name}, which has no such messages: {fix}.")
 
     def one(
         self, types: Sequence[str], usual: Sequence[str], option: str, given: str = ""
@@ -95,14 +95,14 @@ class _Finder:
         if given:
             return self.named(given, types, option)
 
-        def unusualness(topic: Topic) -> tuple[bool, int, bool]:
+        def rank_of(topic: Topic) -> tuple[bool, int, bool]:
             ranks = (rank for rank, name in enumerate(usual) if topic.name.endswith(f"/{name}"))
             in_place = topic.name.removeprefix(self.prefix) in usual
             return bool(TRUE_POSE.search(topic.name)), next(ranks, len(usual)), not in_place
 
-        best = _least(self.neighbours(self.of_type(types)), unusualness)
+        best = _least(self.neighbours(self.of_type(types)), rank_of)
         if len({topic.name for topic in best}) > 1:
-            raise _open_choice(best, f"choose with {option} TOPIC or --bag-namespace NAME")
+            raise _ambiguous(best, f"choose with {option} TOPIC or --bag-namespace NAME")
         return max(best, key=lambda topic: topic.count, default=None)
 
     def neighbours(self, topics: list[Topic]) -> list[Topic]:
@@ -125,7 +125,7 @@ class _Finder:
                 groups[topic] = [by_name[each] for each in names]
         best = _least(self.neighbours(list(groups)), lambda t: t.name != self.prefix + first)
         if len(best) > 1:
-            raise _open_choice(best, "choose with --ranges TOPIC or --bag-namespace NAME")
+            raise _ambiguous(best, "choose with --ranges TOPIC or --bag-namespace NAME")
         return groups[best[0]] if best else []
 
     def _readable(self, types: Sequence[str]) -> list[Topic]:
@@ -165,5 +165,5 @@ def _least(topics: list[Topic], key: Callable) -> list[Topic]:
     return [topic for topic in topics if key(topic) == least]
 
 
-def _open_choice(topics: Sequence[Topic], mend: str) -> UserError:
-    return UserError(f"any of {', '.join(topic.name for topic in topics)} would do: {mend}.")
+def _ambiguous(topics: Sequence[Topic], fix: str) -> UserError:
+    return UserError(f"any of {', '.join(topic.name for topic in topics)} would do: {fix}.")

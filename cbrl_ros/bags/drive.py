@@ -18,7 +18,7 @@ from cbrl_ros.bags.run_record import RunRecord, read_run_record
 from cbrl_ros.bags.series import Reader, Series, Track, read_tracks
 from cbrl_ros.bags.settings import BagChoice
 from cbrl_ros.bags.steps import Steps, recorded_steps, resample, with_speeds, with_teleoperation
-from cbrl_ros.bags.timing import Timing, topic_timings
+from cbrl_ros.bags.timing import TopicTiming, topic_timings
 from cbrl_ros.bags.usability import ZERO_MEANS_NOTHING, false_contacts
 from cbrl_ros.control import topics
 from cbrl_ros.control.controllers import is_file
@@ -39,7 +39,7 @@ class Drive:
     path: Path
     duration: float
     choice: Choice
-    timings: list[Timing]
+    timings: list[TopicTiming]
     notes: list[str]
     profile_fault: str  # how the profile misreads these sensors; `ranges` are corrected
     ranges: list[Series]
@@ -53,8 +53,8 @@ class Drive:
     guard_events: list[tuple[float, str]]
 
 
-def read_drive(path: str | Path, wishes: BagChoice | None = None) -> Drive:
-    with _open_drive(path, wishes or BagChoice()) as (bag, choice, run):
+def read_drive(path: str | Path, options: BagChoice | None = None) -> Drive:
+    with _open_drive(path, options or BagChoice()) as (bag, choice, run):
         texts: list[str] = []
         own = _own_readers(run, texts) if run else {}
         tracks = read_tracks(bag, own | robot_readers(choice))
@@ -114,19 +114,19 @@ def _correct_zeros(bag: Bag, choice: Choice, tracks: dict[Topic, Track]) -> str:
 
 @contextmanager
 def _open_drive(
-    path: str | Path, wishes: BagChoice
+    path: str | Path, options: BagChoice
 ) -> Iterator[tuple[Bag, Choice, RunRecord | None]]:
     """Chooses the robot and its topics. A mistake names the bag, and what was skipped in it."""
-    profile = load_profile(wishes.robot) if wishes.robot else None
-    made_for = load_policy(wishes.policy).robot if is_file(wishes.policy) else ""
+    profile = load_profile(options.robot) if options.robot else None
+    made_for = load_policy(options.policy).robot if is_file(options.policy) else ""
     with open_bag(path) as bag:
         try:
-            run = read_run_record(bag, wishes.bag_namespace)
+            run = read_run_record(bag, options.bag_namespace)
             if run and profile in (None, run.profile):
-                profile, wishes = run.profile, _with_own_topics(wishes, run)
+                profile, options = run.profile, _with_own_topics(options, run)
             elif not profile and made_for in shipped_names(FOLDER, ".yaml"):
                 profile = load_profile(made_for)
-            yield bag, choose(bag.topics, wishes, profile), run
+            yield bag, choose(bag.topics, options, profile), run
         except UserError as error:
             raise UserError(" ".join([f"{bag.path}: {error}", *bag.catalogue.notes])) from None
 
@@ -150,7 +150,7 @@ def critic_steps(drive: Drive) -> tuple[Profile, Steps]:
         )
     if not (steps and steps.given["follows"].any()):
         raise UserError(
-            f"{drive.path} has no stretch with commands or odometry, and with valid ranges at "
+            f"{drive.path} has no part with commands or odometry, and with valid ranges at "
             f"about the {profile.control_rate:g} Hz of '{profile.name}'; cbrl analyze shows each "
             "topic's rate, and a profile's sensor_rate tells a lower one."
         )
@@ -165,17 +165,17 @@ def _skipped(all_topics: list[Topic]) -> Iterator[str]:
             yield f"Skipped, {reason}: {', '.join(names[:NAMED])}{more}."
 
 
-def _with_own_topics(wishes: BagChoice, run: RunRecord) -> BagChoice:
+def _with_own_topics(options: BagChoice, run: RunRecord) -> BagChoice:
     """The run may have remapped them."""
     profile = run.profile
 
     def names(*own: str) -> str:
         return ",".join(run.topics[name].name for name in own if name in run.topics)
 
-    return wishes.changed(
-        ranges=wishes.ranges or names(*profile.range_topics),
-        odom=wishes.odom or names(profile.odometry_topic),
-        commands=wishes.commands or names(profile.command_topic),
+    return options.changed(
+        ranges=options.ranges or names(*profile.range_topics),
+        odom=options.odom or names(profile.odometry_topic),
+        commands=options.commands or names(profile.command_topic),
     )
 
 

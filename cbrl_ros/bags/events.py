@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,11 +10,10 @@ from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.bags.series import Series
 from cbrl_ros.robot.jumps import jumps_in
 
-SPELL_GAP_S = 0.5
+NEAR_MISS_GAP_S = 0.5
 
 
-@dataclass(frozen=True)
-class NearMiss:
+class NearMiss(NamedTuple):
     start_s: float
     duration_s: float
     nearest_at_s: float
@@ -22,7 +22,7 @@ class NearMiss:
 
 
 @dataclass(frozen=True)
-class Route:
+class OdometryPath:
     time: Floats
     points: Floats  # (rows, 2)
     jumps: Flags  # (rows - 1,): the odometry was reset, or the robot was put elsewhere
@@ -32,29 +32,28 @@ class Route:
         return float(np.hypot(*np.diff(self.points, axis=0).T)[~self.jumps].sum())
 
 
-def route_of(odometry: Series) -> Route:
+def path_of(odometry: Series) -> OdometryPath:
     valid = np.isfinite(odometry.values[:, :2]).all(axis=1)
     time, points = odometry.time[valid], odometry.values[valid, :2]
-    return Route(time, points, jumps_in(np.diff(points, axis=0), np.diff(time)))
+    return OdometryPath(time, points, jumps_in(np.diff(points, axis=0), np.diff(time)))
 
 
 def near_misses(ranges: Sequence[Series], threshold: float) -> list[NearMiss]:
-    """The spells in which any sensor read less than `threshold`."""
+    """The times in which any sensor read less than `threshold`."""
     names: list[str] = []
-    samples, gap = [np.empty((0, 3))], SPELL_GAP_S
+    samples, gap = [np.empty((0, 3))], NEAR_MISS_GAP_S
     for series in ranges:
         rows, sensors = np.nonzero(series.values[:, 1:] < threshold)
         near = [series.time[rows], series.values[rows, sensors + 1], sensors + len(names)]
         samples.append(np.column_stack(near))
         names += series.columns[1:]
-        if len(series) > 1:
-            gap = max(gap, 1.5 * float(np.median(np.diff(series.time))))
+        gap = max(gap, 1.5 * series.period)
     together = np.concatenate(samples)
     together = together[np.argsort(together[:, 0], kind="stable")]
     misses = []
-    for spell in np.split(together, np.flatnonzero(np.diff(together[:, 0]) > gap) + 1):
-        if len(spell):
-            start, end = spell[[0, -1], 0].tolist()
-            at, nearest, sensor = spell[spell[:, 1].argmin()].tolist()
+    for part in np.split(together, np.flatnonzero(np.diff(together[:, 0]) > gap) + 1):
+        if len(part):
+            start, end = part[[0, -1], 0].tolist()
+            at, nearest, sensor = part[part[:, 1].argmin()].tolist()
             misses.append(NearMiss(start, end - start, at, nearest, names[int(sensor)]))
     return misses

@@ -35,7 +35,7 @@ class McapFile:
         self._schemas: dict[int, Schema] = {}
         self._channels: dict[int, Topic] = {}
 
-    def survey(self) -> None:
+    def index(self) -> None:
         """Adds this file's topics and counts to the catalogue."""
         counts = self._summarised_counts()
         if counts and counts.keys() <= self._channels.keys():

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cbrl_ros.bags.drive import Drive, critic_steps
-from cbrl_ros.bags.foresight import WHEELS
+from cbrl_ros.bags.predictions import WHEELS
 from cbrl_ros.bags.run_record import RunRecord
 from cbrl_ros.bags.series import Series
 from cbrl_ros.bags.steps import Steps

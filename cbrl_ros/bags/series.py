@@ -40,6 +40,14 @@ class Series:
     def __getitem__(self, column: str) -> Floats:
         return self.values[:, self.columns.index(column)]
 
+    @property
+    def period(self) -> float:
+        return usual_interval(self.time)
+
+
+def usual_interval(time: Floats) -> float:
+    return float(np.median(np.diff(time))) if len(time) > 1 else 0.0
+
 
 @dataclass(frozen=True)
 class Track:
@@ -52,13 +60,13 @@ class Track:
 
 def read_tracks(bag: Bag, readers: Mapping[Topic, Reader]) -> dict[Topic, Track]:
     """For each topic that has messages."""
-    gathered = {topic: _Gathered(topic, readers.get(topic)) for topic in bag.topics}
+    buffers = {topic: _TopicBuffer(topic, readers.get(topic)) for topic in bag.topics}
     clock = _SteadyClock()
-    with progress_bar("Reading", sum(topic.count for topic in gathered)) as advance:
+    with progress_bar("Reading", sum(topic.count for topic in buffers)) as advance:
         for number, (topic, time, data) in enumerate(bag.messages(readers), 1):
-            if topic not in gathered:
-                gathered[topic] = _Gathered(topic, None)
-            messages = gathered[topic]
+            if topic not in buffers:
+                buffers[topic] = _TopicBuffer(topic, None)
+            messages = buffers[topic]
             messages.add(clock.steady(time, messages.latest), data)
             if not number % PROGRESS_MESSAGES:
                 advance(PROGRESS_MESSAGES)
@@ -67,15 +75,15 @@ def read_tracks(bag: Bag, readers: Mapping[Topic, Reader]) -> dict[Topic, Track]
             f"The recorder's clock jumped ({len(clock.jumps)} times); the parts were joined end "
             "to end."
         )
-    for topic, messages in gathered.items():
+    for topic, messages in buffers.items():
         if messages.unreadable:
             bag.catalogue.note(
                 f"{messages.unreadable} messages on {topic.name} are not valid {topic.type} "
                 "and were skipped."
             )
-    gathered = {topic: messages for topic, messages in gathered.items() if messages.times}
-    start = min((np.asarray(messages.times).min() for messages in gathered.values()), default=0)
-    return {topic: gathered.pop(topic).track(start, clock) for topic in list(gathered)}
+    buffers = {topic: messages for topic, messages in buffers.items() if messages.times}
+    start = min((np.asarray(messages.times).min() for messages in buffers.values()), default=0)
+    return {topic: buffers.pop(topic).track(start, clock) for topic in list(buffers)}
 
 
 class _SteadyClock:
@@ -110,7 +118,7 @@ class _SteadyClock:
         return logged
 
 
-class _Gathered:
+class _TopicBuffer:
     def __init__(self, topic: Topic, reader: Reader | None) -> None:
         self._type, self._reader = topic.type, reader
         self._stamped = topic.encoding == "cdr" and is_stamped(topic)

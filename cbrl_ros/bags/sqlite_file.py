@@ -11,6 +11,7 @@ from cbrl_ros.bags.catalogue import Catalogue, Message, Topic
 MAGIC = b"SQLite format 3\0"
 LARGE_BYTES = 16_000
 HEAD_BYTES = 12
+READS_PART_OF_A_BLOB = hasattr(sqlite3.Connection, "blobopen")  # from Python 3.11
 MAX_SKIPPED_ROWS = 2**20
 
 
@@ -26,7 +27,7 @@ class SqliteFile:
                 shutil.copyfile(file, scratch / file.name)
             self._uri = (scratch / path.name).as_uri()
 
-    def survey(self) -> None:
+    def index(self) -> None:
         """Adds this file's topics and counts to the catalogue."""
         try:
             with closing(self._connect()) as database:
@@ -44,6 +45,8 @@ class SqliteFile:
             return
         ids = ",".join(str(int(id_)) for id_, topic in topics.items() if topic in wanted)
         data = f"CASE WHEN topic_id IN ({ids}) OR length(data) < {LARGE_BYTES} THEN data END"
+        if not READS_PART_OF_A_BLOB:
+            data = "coalesce(CAST(data AS BLOB), x'')"
         with closing(self._connect()) as database:
             for row, topic, time, content in self._rows(database, f"topic_id, timestamp, {data}"):
                 if topic in topics and isinstance(time, int):

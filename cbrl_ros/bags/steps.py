@@ -8,7 +8,7 @@ import numpy as np
 
 from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.bags.readers import MOTION, POSE
-from cbrl_ros.bags.series import Series, Track
+from cbrl_ros.bags.series import Series, Track, usual_interval
 from cbrl_ros.control.topics import Given, Mode, Signals
 from cbrl_ros.robot.jumps import jumps_in
 from cbrl_ros.robot.kinematics import wheels_from_twist
@@ -34,8 +34,8 @@ class Steps:
         """The same steps, all to be learned from or none."""
         return self.changed(slice(None), learning=learning)
 
-    def without_rests(self) -> "Steps":
-        """A critic grows less attentive while nothing surprises it, as when the robot is parked."""
+    def without_standstill(self) -> "Steps":
+        """A critic lowers its exploration while its errors are small, as in a parked robot."""
         still = (self.given["left"] == 0) & (self.given["right"] == 0)
         return self.changed(still & np.roll(still, 1) & (self.given["stopped"] == 0), follows=0)
 
@@ -52,7 +52,7 @@ def recorded_steps(records: Series, period: float) -> tuple[Steps, Series]:
     values, signals, ranges = np.split(records.values, ends, axis=1)
     given = Series(Given._fields, records.time, values)
     # Where a record is missing, the next one does not follow the one before.
-    steps = Steps(given, ranges).changed(~_in_turn(given, period), follows=0)
+    steps = Steps(given, ranges).changed(~_consecutive(given, period), follows=0)
     return steps, Series(Signals._fields, records.time, signals)
 
 
@@ -66,7 +66,7 @@ def with_teleoperation(steps: Steps, executed: Series, period: float) -> Steps:
         executed["stopped"],
     ]
     share, left, right, stopped = _held_means(executed.time, np.column_stack(held), given.time).T
-    by_hand = np.isclose(share, 1) & _in_turn(given, period) & (given["follows"] == 0)
+    by_hand = np.isclose(share, 1) & _consecutive(given, period) & (given["follows"] == 0)
     stop = stopped[by_hand] > 0.5
     driven = {"left": left[by_hand], "right": right[by_hand], "stopped": stop, "overridden": stop}
     return steps.changed(by_hand, follows=1, **driven)
@@ -76,10 +76,10 @@ def resample(
     ranges: Sequence[Track], odometry: Series | None, commands: Series | None, profile: Profile
 ) -> Steps:
     """Steps at the profile's control rate, from the topics of any robot."""
-    pace = max(ranges, key=lambda track: len(track.series))
-    clock = _robot_clock(pace)
+    fastest = max(ranges, key=lambda track: len(track.series))
+    clock = _robot_clock(fastest)
     chosen = _once_a_period(clock, profile.period)
-    time = pace.series.time[chosen]
+    time = fastest.series.time[chosen]
     intervals = np.diff(clock[chosen], prepend=-np.inf)
     follows = intervals < LATE_PERIODS * max(profile.period, profile.sensor_period)
     readings = np.hstack([_readings_at(time, track.series) for track in ranges])
@@ -120,23 +120,23 @@ def with_speeds(odometry: Track) -> Series:
     return replace(series, values=np.hstack([poses, np.where(missing, derived, speeds)]))
 
 
-def _in_turn(given: Series, period: float) -> Flags:
+def _consecutive(given: Series, period: float) -> Flags:
     intervals = np.diff(given["stamp"], prepend=np.inf)
     return (intervals > 0) & (intervals < LOST_STEP_PERIODS * period)
 
 
 def _robot_clock(track: Track) -> Floats:
-    """By the stamps where they are sound, since a simulator need not keep to the wall clock."""
+    """By the stamps where they are valid, since a simulator need not keep to the wall clock."""
     by_stamp, by_arrival = np.diff(track.stamps), np.diff(track.series.time)
-    sound = by_stamp > 0
-    if len(sound) and sound.mean() > 0.9:
-        by_arrival = np.where(sound, by_stamp, by_arrival)
+    valid = by_stamp > 0
+    if len(valid) and valid.mean() > 0.9:
+        by_arrival = np.where(valid, by_stamp, by_arrival)
     return np.concatenate([[0.0], np.cumsum(by_arrival)])
 
 
 def _once_a_period(clock: Floats, period: float) -> list[int]:
     """The readings nearest to the ticks of a control loop, or all if they are no faster."""
-    half_interval = float(np.median(np.diff(clock))) / 2 if len(clock) > 1 else 0.0
+    half_interval = usual_interval(clock) / 2
     chosen, due = [], 0.0
     for index, now in enumerate(clock.tolist()):
         if now >= due - half_interval:
@@ -152,8 +152,7 @@ def _nearest(times: Floats, wanted: Floats) -> np.ndarray:
 def _readings_at(time: Floats, series: Series) -> Floats:
     """NaN where the sensor was silent."""
     rows = _nearest(series.time, time)
-    usual = np.median(np.diff(series.time)) if len(series) > 1 else 0.0
-    fresh = np.abs(series.time[rows] - time) <= LATE_PERIODS * usual
+    fresh = np.abs(series.time[rows] - time) <= LATE_PERIODS * series.period
     return np.where(fresh[:, None], series.values[rows, 1:], np.nan)
 
 

@@ -1,7 +1,7 @@
 """Each topic's rate, gaps and delay."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,7 @@ GAP_INTERVALS = 2.5
 ANOTHER_CLOCK_S = 3600.0
 
 
-@dataclass(frozen=True)
-class Timing:
+class TopicTiming(NamedTuple):
     topic: str
     type: str
     messages: int
@@ -27,17 +26,17 @@ class Timing:
     remark: str = ""
 
 
-def topic_timings(topics: Sequence[Topic], tracks: Mapping[Topic, Track]) -> list[Timing]:
+def topic_timings(topics: Sequence[Topic], tracks: Mapping[Topic, Track]) -> list[TopicTiming]:
     clock = next((track for topic, track in tracks.items() if topic.type == CLOCK), None)
     return [
         _timing(topic, tracks[topic], clock)
         if topic in tracks
-        else Timing(topic.name, topic.type, 0)
+        else TopicTiming(topic.name, topic.type, 0)
         for topic in topics
     ]
 
 
-def _timing(topic: Topic, track: Track, clock: Track | None) -> Timing:
+def _timing(topic: Topic, track: Track, clock: Track | None) -> TopicTiming:
     time = track.series.time
     rate = gaps = longest = None
     if time[-1] > time[0]:
@@ -50,7 +49,9 @@ def _timing(topic: Topic, track: Track, clock: Track | None) -> Timing:
     delays = delays.round(4) + 0.0  # finer digits are noise, and adding turns -0 into 0
     median, worst = (float(np.median(delays)), float(delays.max())) if len(delays) else (None, None)
     remark = "; ".join(remarks)
-    return Timing(topic.name, topic.type, len(time), rate, gaps, longest, median, worst, remark)
+    return TopicTiming(
+        topic.name, topic.type, len(time), rate, gaps, longest, median, worst, remark
+    )
 
 
 def _delays(track: Track, clock: Track | None) -> tuple[Floats, list[str]]:

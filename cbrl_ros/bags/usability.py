@@ -53,7 +53,7 @@ def range_faults(ranges: Floats, profile: Profile) -> Iterator[str]:
         )
 
 
-def missing_lessons(ranges: Floats, wheels: Floats, profile: Profile) -> Iterator[str]:
+def missing_experience(ranges: Floats, wheels: Floats, profile: Profile) -> Iterator[str]:
     """What a new critic needs to see, and these steps lack."""
     near = ranges.min(axis=1) < profile.penalty_distance
     advice = "record a drive that goes near walls and turns away from them."

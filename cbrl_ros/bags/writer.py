@@ -28,7 +28,7 @@ class BagWriter:
         folder.mkdir()
         self._folder = folder
         self._counts: Counter[tuple[str, str]] = Counter()
-        self._spans: list[_Span] = []
+        self._spans: list[_FileSpan] = []
         self._begin_file()
 
     def write(self, topic: str, type_name: str, time: int, data: bytes) -> None:
@@ -54,7 +54,7 @@ class BagWriter:
         self._write_metadata()
 
     def _begin_file(self) -> None:
-        self._spans.append(_Span(f"{self._folder.name}_{len(self._spans)}.mcap"))
+        self._spans.append(_FileSpan(f"{self._folder.name}_{len(self._spans)}.mcap"))
         self._file = _WholeFile(self._folder / self._spans[-1].file)
         self._mcap = Writer(self._file)  # type: ignore[arg-type]
         self._mcap.start(profile="ros2")
@@ -114,7 +114,7 @@ class _WholeFile:
 
 
 @dataclass
-class _Span:
+class _FileSpan:
     file: str
     first: int = 0
     last: int = 0
@@ -132,7 +132,7 @@ def _description(type_name: str) -> tuple[str, str]:
     return definition, typestore().hash_rihs01(type_name)
 
 
-def _metadata(spans: list[_Span], counts: Counter[tuple[str, str]]) -> str:
+def _metadata(spans: list[_FileSpan], counts: Counter[tuple[str, str]]) -> str:
     """Written as text, because a YAML library would hold the interpreter for several ms."""
     first = min((span.first for span in spans if span.count), default=0)
     topics = "".join(

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from cbrl_ros.bags.analysis import analyse
 from cbrl_ros.bags.drive import Drive, read_drive
+from cbrl_ros.bags.offline_learning import learn_from
 from cbrl_ros.bags.settings import BagChoice, Nearness, Start
-from cbrl_ros.bags.teaching import learn_from
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.errors import UserError
 from cbrl_ros.report.bag_page import MAX_BAGS, describe_bag, write_bag_results
@@ -28,14 +28,14 @@ def learn_from_bags(
 ) -> str:
     """The report shows the new policy on the drives that it learned from."""
     drives = _read(bags, choice)
-    lesson = learn_from(drives, learner, start.seed, choice.policy)
+    result = learn_from(drives, learner, start.seed, choice.policy)
     folder = claim_folder(out, "learn")
-    write_settings(folder, choice, start, **lesson.policy.settings)
-    lesson.policy.save(folder / POLICY)
+    write_settings(folder, choice, start, **result.policy.settings)
+    result.policy.save(folder / POLICY)
     analyses = [analyse(drive, str(folder / POLICY)) for drive in drives]
-    learning = {"minutes": lesson.minutes, "penalised_fraction": lesson.penalised_fraction}
+    learning = {"minutes": result.minutes, "penalised_fraction": result.penalised_fraction}
     write_bag_results(folder, analyses, {"learning": learning})
-    learned = f"Learned from {lesson.minutes:.1f} minutes: {folder / POLICY}"
+    learned = f"Learned from {result.minutes:.1f} minutes: {folder / POLICY}"
     return "\n".join([*map(describe_bag, analyses), learned, f"Report: {folder / REPORT}"])
 
 

@@ -13,7 +13,7 @@ from nav_msgs.msg import Odometry
 from rosgraph_msgs.msg import Clock
 
 from cbrl_ros.bags.drive import critic_steps, read_drive
-from cbrl_ros.bags.foresight import WHEELS
+from cbrl_ros.bags.predictions import WHEELS
 from cbrl_ros.bags.replay import as_recorded, steps_to_replay
 from cbrl_ros.bags.series import Series
 from cbrl_ros.bags.settings import BagChoice, Playback, PlayedBag

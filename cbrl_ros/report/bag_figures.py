@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.bags.analysis import Analysis
-from cbrl_ros.bags.events import Route
-from cbrl_ros.bags.foresight import LONGEST_LEAD_S, Foresight
+from cbrl_ros.bags.events import OdometryPath
+from cbrl_ros.bags.predictions import LONGEST_LEAD_S, Predictions
 from cbrl_ros.bags.series import Series
 from cbrl_ros.report.page import BLUE, GREEN, GREY, ORANGE, RED, new_figure
 from cbrl_ros.robot.kinematics import twist_from_wheels
@@ -22,29 +22,29 @@ CLOSE_UP_S = 20.0
 TIME_LABEL = "seconds from the start of the bag"
 
 
-def path_figure(analysis: Analysis, route: Route) -> Figure:
+def path_figure(analysis: Analysis, path: OdometryPath) -> Figure:
     figure = new_figure(6.5, 5.0)
     axes = figure.add_subplot(aspect="equal", adjustable="datalim", xlabel="x (m)", ylabel="y (m)")
-    _draw_route(axes, route, color=BLUE)
+    _draw_path(axes, path, color=BLUE)
     misses = np.array([miss.nearest_at_s for miss in analysis.near_misses])
     for times, label, marker, colour in (
-        (route.time[:1], "start", "s", GREEN),
+        (path.time[:1], "start", "s", GREEN),
         (misses, "near miss", "o", ORANGE),
         (analysis.stops, "guard stop", "x", RED),
     ):
         if times is not None and len(times):
             shown = times[:: 1 + len(times) // MARKERS]
-            x, y = (np.interp(shown, route.time, column) for column in route.points.T)
+            x, y = (np.interp(shown, path.time, column) for column in path.points.T)
             axes.plot(x, y, marker, color=colour, markersize=5, label=label)
     figure.legend(loc="outside upper center", ncols=3)
     return figure
 
 
-def paths_figure(routes: Sequence[tuple[str, Route]]) -> Figure:
+def paths_figure(paths: Sequence[tuple[str, OdometryPath]]) -> Figure:
     figure = new_figure(6.5, 5.0)
     axes = figure.add_subplot(aspect="equal", adjustable="datalim", xlabel="x (m)", ylabel="y (m)")
-    for label, route in routes:
-        _draw_route(axes, route, label=label, alpha=0.7)
+    for label, path in paths:
+        _draw_path(axes, path, label=label, alpha=0.7)
     figure.legend(loc="outside upper center", ncols=6)
     return figure
 
@@ -100,25 +100,27 @@ def motion_figure(analysis: Analysis) -> Figure:
     return figure
 
 
-def foresight_figure(foresight: Foresight) -> Figure:
-    time, value = foresight.signals.time, foresight.signals["value"]
+def predictions_figure(predictions: Predictions) -> Figure:
+    time, value = predictions.signals.time, predictions.signals["value"]
     figure = new_figure(height=5.4)
     axes = figure.subplot_mosaic("aaa;bbb;ccd", height_ratios=[3, 2, 3])
-    _draw_line(axes["a"], time, foresight.followed, ORANGE, "penalty that followed, discounted")
+    _draw_line(axes["a"], time, predictions.followed, ORANGE, "penalty that followed, discounted")
     _draw_line(axes["a"], time, value, BLUE, "prediction")
-    _draw_line(axes["b"], time, foresight.signals["td_error"], GREY)
+    _draw_line(axes["b"], time, predictions.signals["td_error"], GREY)
     axes["b"].sharex(axes["a"])
-    end = foresight.onsets[-1] + CLOSE_UP_S / 4 if len(foresight.onsets) else time[-1]
+    end = predictions.onsets[-1] + CLOSE_UP_S / 4 if len(predictions.onsets) else time[-1]
     close = (end - CLOSE_UP_S <= time) & (time <= end)
-    _draw_line(axes["c"], time[close], foresight.followed[close], ORANGE)
+    _draw_line(axes["c"], time[close], predictions.followed[close], ORANGE)
     _draw_line(axes["c"], time[close], value[close], BLUE)
-    for index, onset in enumerate(foresight.onsets[foresight.onsets > end - CLOSE_UP_S]):
+    for index, onset in enumerate(predictions.onsets[predictions.onsets > end - CLOSE_UP_S]):
         axes["c"].axvline(
             onset, color=RED, linewidth=0.7, label=None if index else "a penalty begins"
         )
-    if foresight.warning_level is not None:
-        axes["c"].axhline(foresight.warning_level, color=GREY, linestyle=":", label="warning level")
-    axes["d"].hist(foresight.leads, 15, range=(-0.01, LONGEST_LEAD_S + 0.01), color=BLUE)
+    if predictions.warning_level is not None:
+        axes["c"].axhline(
+            predictions.warning_level, color=GREY, linestyle=":", label="warning level"
+        )
+    axes["d"].hist(predictions.leads, 15, range=(-0.01, LONGEST_LEAD_S + 0.01), color=BLUE)
     axes["a"].set(ylabel="penalty")
     axes["b"].set(ylabel="TD error")
     axes["c"].set(ylabel="close up", xlabel=TIME_LABEL)
@@ -127,11 +129,11 @@ def foresight_figure(foresight: Foresight) -> Figure:
     return figure
 
 
-def _draw_route(axes: Axes, route: Route, **style: object) -> None:
-    stride = 1 + len(route.points) // PATH_POINTS
+def _draw_path(axes: Axes, path: OdometryPath, **style: object) -> None:
+    stride = 1 + len(path.points) // PATH_POINTS
     # The line breaks at each jump.
-    breaks = np.flatnonzero(np.diff(np.cumsum(np.append(0, route.jumps))[::stride])) + 1
-    points = np.insert(route.points[::stride], breaks, np.nan, axis=0)
+    breaks = np.flatnonzero(np.diff(np.cumsum(np.append(0, path.jumps))[::stride])) + 1
+    points = np.insert(path.points[::stride], breaks, np.nan, axis=0)
     axes.plot(*points.T, linewidth=0.8, **style)  # type: ignore[arg-type]
 
 
@@ -153,7 +155,7 @@ def _least_between(edges: Floats, series: Series) -> Floats:
     ranges = series.values[:, 1:]
     latest = np.searchsorted(series.time, edges[:-1], "right") - 1
     least = np.fmin.reduceat(ranges, latest.clip(0))
-    usual = np.median(np.diff(series.time)) if len(series) > 1 else np.inf
     last_in_column = series.time[np.searchsorted(series.time, edges[1:], "right") - 1]
-    silent = (last_in_column > edges[1:]) | (edges[:-1] - last_in_column > 3 * usual)
+    gap = 3 * (series.period or np.inf)
+    silent = (last_in_column > edges[1:]) | (edges[:-1] - last_in_column > gap)
     return np.where(silent[:, None], np.nan, least)

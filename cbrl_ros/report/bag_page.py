@@ -1,18 +1,11 @@
 """summary.json, report.html and the CSV files of one or more bags."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
-from PIL import Image
-
 from cbrl_ros.bags.analysis import Analysis
-from cbrl_ros.bags.foresight import Foresight
+from cbrl_ros.bags.predictions import Predictions
 from cbrl_ros.report import bag_figures
 from cbrl_ros.report.bag_tables import write_tables
 from cbrl_ros.report.page import Page
@@ -77,7 +70,9 @@ def describe_bag(analysis: Analysis) -> str:
     }
     found = [text.format(summary[k]) for k, text in figures.items() if summary[k] is not None]
     lines = [f"{summary['bag']}: {', '.join(found)}", _chosen(analysis), *analysis.notes]
-    return "\n  ".join(lines + [f"{who}: {_verdict(f)}" for who, f in _critics(analysis)])
+    return "\n  ".join(
+        lines + [f"{who}: {_describe_predictions(f)}" for who, f in _critics(analysis)]
+    )
 
 
 def _totals(summaries: Sequence[dict[str, Any]]) -> dict[str, Any]:
@@ -96,46 +91,42 @@ def _compare(page: Page, analyses: Sequence[Analysis], summaries: Sequence[dict[
         rows.append([number, *figures, critic.get("median_lead_s")])
     page.table(["Bag", *FIGURES.values(), "Lead time (s)"], rows)
     page.table(["Bag", "Where"], enumerate((summary["bag"] for summary in summaries), 1))
-    routes = [(f"bag {n}", each.route) for n, each in enumerate(analyses, 1) if each.route]
-    if routes:
-        _add_figure(
-            page, bag_figures.paths_figure(routes), "Each path, in its own odometry's frame."
-        )
+    paths = [(f"bag {n}", each.trajectory) for n, each in enumerate(analyses, 1) if each.trajectory]
+    if paths:
+        page.figure(bag_figures.paths_figure(paths), "Each path, in its own odometry's frame.")
 
 
 def _show_bag(page: Page, analysis: Analysis, prefix: str) -> None:
     drive = analysis.drive
     for line in (_chosen(analysis), *analysis.notes[:LISTED_ROWS]):
         page.text(line)
-    if analysis.route and len(analysis.route.time):
+    if analysis.trajectory and len(analysis.trajectory.time):
         page.heading(f"{prefix}Path")
-        _add_figure(page, bag_figures.path_figure(analysis, analysis.route), "By the odometry.")
+        page.figure(bag_figures.path_figure(analysis, analysis.trajectory), "By the odometry.")
     if drive.ranges:
         page.heading(f"{prefix}Ranges")
         origin = "the rim of the body" if drive.choice.profile else "each sensor"
         caption = f"Measured from {origin}. White is a gap or an invalid reading."
-        _add_figure(page, bag_figures.ranges_figure(analysis), caption)
+        page.figure(bag_figures.ranges_figure(analysis), caption)
     if drive.commands or drive.odometry:
         page.heading(f"{prefix}Commands")
-        _add_figure(
-            page, bag_figures.motion_figure(analysis), "What was asked, and what the robot did."
-        )
+        page.figure(bag_figures.motion_figure(analysis), "What was asked, and what the robot did.")
     page.heading(f"{prefix}Near misses and guard stops")
     _show_events(page, analysis)
     page.heading(f"{prefix}Prediction")
-    for who, foresight in _critics(analysis):
-        page.text(f"{who}: {_verdict(foresight)}")
+    for who, predictions in _critics(analysis):
+        page.text(f"{who}: {_describe_predictions(predictions)}")
         caption = (
             "A warning is a prediction below nine tenths of those made far from any penalty. The "
             "lead time runs to a penalty from the start of a warning that came or lasted to "
             "within half a second of it."
         )
-        _add_figure(page, bag_figures.foresight_figure(foresight), caption)
+        page.figure(bag_figures.predictions_figure(predictions), caption)
     if not _critics(analysis):
         page.text("No critic was recorded. Give --policy to see what one would have predicted.")
     page.heading(f"{prefix}Topics")
     page.text("A delay runs from a message's stamp to its recording. topics.csv has every topic.")
-    page.table(TIMING, [_short(astuple(timing)) for timing in drive.timings[:LISTED_ROWS]])
+    page.table(TIMING, [_short(timing) for timing in drive.timings[:LISTED_ROWS]])
     if drive.run:
         page.heading(f"{prefix}Settings of the run")
         page.table(["Setting", "Value"], [(k, str(v)) for k, v in drive.run.settings.items()])
@@ -145,7 +136,7 @@ def _show_events(page: Page, analysis: Analysis) -> None:
     misses, events = analysis.near_misses, analysis.drive.guard_events
     if analysis.drive.ranges:
         listed = f" These are the {LISTED} nearest." if len(misses) > LISTED else ""
-        page.text(f"Spells nearer than {analysis.near:g} m: {len(misses)}.{listed}")
+        page.text(f"Times that a range fell below {analysis.near:g} m: {len(misses)}.{listed}")
     if misses:
         nearest = sorted(misses, key=lambda miss: miss.nearest_m)[:LISTED]
         page.table(
@@ -161,15 +152,6 @@ def _show_events(page: Page, analysis: Analysis) -> None:
     page.table(["At (s)", "Guard's event"], rows)
 
 
-def _add_figure(page: Page, figure: Figure, caption: str) -> None:
-    """With a palette, which makes a dense figure a third of the size."""
-    canvas, png = FigureCanvasAgg(figure), BytesIO()
-    canvas.draw()
-    picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-    picture.quantize(method=Image.Quantize.MAXCOVERAGE).save(png, "png")
-    page.image(png.getvalue(), "image/png", caption)
-
-
 def _chosen(analysis: Analysis) -> str:
     choice = analysis.drive.choice
     parts = [f"{role} {', '.join(names) or 'none'}" for role, names in choice.names.items()]
@@ -177,13 +159,13 @@ def _chosen(analysis: Analysis) -> str:
     return f"Chose: {'; '.join([*parts, robot])}."
 
 
-def _critics(analysis: Analysis) -> list[tuple[str, Foresight]]:
+def _critics(analysis: Analysis) -> list[tuple[str, Predictions]]:
     critics = {"The recorded critic": analysis.recorded, "The policy": analysis.of_policy}
-    return [(who, foresight) for who, foresight in critics.items() if foresight]
+    return [(who, predictions) for who, predictions in critics.items() if predictions]
 
 
-def _verdict(foresight: Foresight) -> str:
-    found = foresight.summary
+def _describe_predictions(predictions: Predictions) -> str:
+    found = predictions.summary
     parts = [f"{found['penalties']} penalt{'y' if found['penalties'] == 1 else 'ies'} began"]
     if found["median_lead_s"] is not None:
         parts.append(

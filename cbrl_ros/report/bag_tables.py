@@ -1,7 +1,6 @@
 """A bag's series as CSV files. Times are seconds from the start of the bag."""
 
 from collections.abc import Iterator
-from dataclasses import astuple, fields
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from cbrl_ros.bags.analysis import Analysis
 from cbrl_ros.bags.events import NearMiss
 from cbrl_ros.bags.series import Series
-from cbrl_ros.bags.timing import Timing
+from cbrl_ros.bags.timing import TopicTiming
 from cbrl_ros.report.csv_file import write_csv
 
 TIME = "time_s"
@@ -24,20 +23,20 @@ def write_tables(folder: Path, analysis: Analysis, prefix: str = "") -> None:
         "wanted": drive.wanted,
         "executed": drive.executed,
     }
-    for name, foresight in (("critic", analysis.recorded), ("policy", analysis.of_policy)):
-        if foresight:
-            signals = foresight.signals
-            values = np.column_stack([signals.values, foresight.followed])
+    for name, predictions in (("critic", analysis.recorded), ("policy", analysis.of_policy)):
+        if predictions:
+            signals = predictions.signals
+            values = np.column_stack([signals.values, predictions.followed])
             named[name] = Series((*signals.columns, "followed"), signals.time, values)
     tables: dict = {
         name: ((TIME, *series.columns), _rows(series)) for name, series in named.items() if series
     }
     if drive.ranges:
         tables["ranges"] = ((TIME, "sensor", "range_m"), _readings(drive.ranges))
-        tables["near_misses"] = (_names(NearMiss), map(astuple, analysis.near_misses))
+        tables["near_misses"] = (NearMiss._fields, analysis.near_misses)
     if drive.guard_events:
         tables["guard_events"] = ((TIME, "event"), drive.guard_events)
-    tables["topics"] = (_names(Timing), map(astuple, drive.timings))
+    tables["topics"] = (TopicTiming._fields, drive.timings)
     for name, (columns, rows) in tables.items():
         write_csv(folder / f"{prefix}{name}.csv", columns, rows)
 
@@ -54,7 +53,3 @@ def _readings(ranges: list[Series]) -> Iterator[tuple[float, str, float]]:
         for time, _, *readings in _rows(series):
             for sensor, reading in zip(series.columns[1:], readings, strict=True):
                 yield time, sensor, reading
-
-
-def _names(kind: type) -> list[str]:
-    return [field.name for field in fields(kind)]

@@ -7,8 +7,11 @@ from io import BytesIO
 from pathlib import Path
 
 import matplotlib
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from PIL import Image
 
 from cbrl_ros.files import write_atomically
 
@@ -65,9 +68,12 @@ class Page:
         self._parts.append(f'<div class="table"><table>{_row("th", header)}{body}</table></div>')
 
     def figure(self, figure: Figure, caption: str) -> None:
-        image = BytesIO()
-        figure.savefig(image, format="png")
-        self.image(image.getvalue(), "image/png", caption)
+        """With a palette, which makes a dense figure a third of the size."""
+        canvas, png = FigureCanvasAgg(figure), BytesIO()
+        canvas.draw()
+        picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        picture.quantize(method=Image.Quantize.MAXCOVERAGE).save(png, "png")
+        self.image(png.getvalue(), "image/png", caption)
 
     def image(self, content: bytes, media_type: str, caption: str) -> None:
         source = f"data:{media_type};base64,{b64encode(content).decode()}"

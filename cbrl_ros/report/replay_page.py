@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cbrl_ros.bags.analysis import analyse
 from cbrl_ros.bags.drive import Drive, critic_steps
-from cbrl_ros.bags.foresight import judge
+from cbrl_ros.bags.predictions import score_predictions
 from cbrl_ros.bags.replay import largest_differences
 from cbrl_ros.bags.series import Series
 from cbrl_ros.control.settings import LearnerSettings
@@ -18,7 +18,9 @@ def write_replay_results(folder: Path, drive: Drive, replayed: Series, repeated:
     """The bag's report, with the live nodes' answers as the policy's. Gives lines to print."""
     profile, steps = critic_steps(drive)
     learner = LearnerSettings.checked(read_settings_file(folder / SETTINGS))
-    analysis = replace(analyse(drive), of_policy=judge(replayed, steps, learner, profile))
+    analysis = replace(
+        analyse(drive), of_policy=score_predictions(replayed, steps, learner, profile)
+    )
     differences = largest_differences(drive, replayed) if repeated else {}
     facts = {"steps": len(steps), "replayed": len(replayed), "largest_differences": differences}
     write_bag_results(folder, [analysis], facts)

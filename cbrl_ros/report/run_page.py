@@ -119,14 +119,14 @@ def _add_pictures(
         page.figure(
             prediction_figure(trace[: learning_steps or None], profile.period, discount),
             f"The end of {'learning' if learning_steps else 'the run'}. The prediction dips "
-            "before the penalty comes, and the actor then steers to make it untrue. The critic's "
+            "before the penalty comes, and the actor then steers to avoid it. The critic's "
             "penalty begins a margin before the scored one. Red lines are guard stops.",
         )
     page.heading("Learning curve")
     band = " The band spans the middle 80% of seeds." if len(traces) > 1 else ""
     page.figure(
         learning_figure(list(traces.values()), learning_steps, profile.period),
-        "Exploration falls as predictions come true, and rises when they fail. "
+        "Exploration falls while the predictions are good, and rises when they are not. "
         f"Learning is frozen in the grey part.{band}",
     )
 

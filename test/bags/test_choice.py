@@ -19,8 +19,8 @@ def topics(names):
     ]
 
 
-def chosen(names, robot=None, **wishes):
-    choice = choose(topics(names), BagChoice(**wishes), robot and load_profile(robot))
+def chosen(names, robot=None, **options):
+    choice = choose(topics(names), BagChoice(**options), robot and load_profile(robot))
     return " ".join(name for role in choice.names.values() for name in role)
 
 
@@ -49,7 +49,7 @@ def test_a_shipped_robot_is_recognised_in_any_namespace():
     ("held", "question"),
     [(TWO_ROBOTS, "/a/odom, /b/odom.*--bag-namespace"), ("/front/scan /rear/scan", "--ranges")],
 )
-def test_an_open_choice_is_asked_about(held, question):
+def test_an_ambiguous_choice_is_asked_about(held, question):
     with pytest.raises(UserError, match=question):
         chosen(held)
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cbrl_ros.bags.events import near_misses, route_of
-from cbrl_ros.bags.foresight import judge
+from cbrl_ros.bags.events import near_misses, path_of
+from cbrl_ros.bags.predictions import score_predictions
 from cbrl_ros.bags.series import Series, Track
 from cbrl_ros.bags.steps import Steps, recorded_steps, resample, with_teleoperation
 from cbrl_ros.control.settings import LearnerSettings
@@ -33,20 +33,20 @@ def sensors(time, stamps=None):
 @given(speed=st.floats(0.01, 30), rate=st.floats(1, 100), lost=st.integers(0, 40))
 def test_neither_speed_nor_lost_messages_are_taken_for_a_jump(speed, rate, lost):
     time = np.delete(np.arange(100) / rate, range(30, 30 + lost))
-    assert route_of(series(time, x=speed * time, y=0)).length == pytest.approx(speed * time[-1])
+    assert path_of(series(time, x=speed * time, y=0)).length == pytest.approx(speed * time[-1])
 
 
 def test_a_teleport_and_an_invalid_pose_add_nothing_to_the_path():
     time = np.arange(100) / 10
     x = np.where(time == 2, np.nan, 0.2 * time + 3 * (time >= 5))
-    assert route_of(series(time, x=x, y=0)).length == pytest.approx(0.2 * 9.8)
+    assert path_of(series(time, x=x, y=0)).length == pytest.approx(0.2 * 9.8)
 
 
 def test_sensors_that_are_near_together_make_one_near_miss():
     time = np.arange(100) / 10
     left = series(time, reported=0, left=np.where((time >= 1) & (time <= 2), 0.08, np.nan))
     right = series(time, reported=0, right=np.select([time == 2, time == 7], [0.05, 0.09], np.inf))
-    found = [tuple(vars(miss).values()) for miss in near_misses([left, right], 0.1)]
+    found = near_misses([left, right], 0.1)
     assert found == [(1, 1, 2, 0.05, "right"), (7, 0, 7, 0.09, "right")]
 
 
@@ -101,14 +101,14 @@ def test_what_was_driven_by_hand_can_be_learned_from_but_standing_disarmed_canno
 def test_standing_still_is_left_out_of_learning_but_coming_to_rest_is_not():
     moving = [0.1, 0, 0, 0, 0.1]
     given = series(range(5), follows=1, left=moving, right=0, stopped=[0, 0, 0, 1, 0])
-    assert Steps(given, None).without_rests().given["follows"].tolist() == [1, 1, 0, 1, 1]
+    assert Steps(given, None).without_standstill().given["follows"].tolist() == [1, 1, 0, 1, 1]
 
 
 def judged(value, penalty):
     time = np.arange(len(value)) / 10
     steps = Steps(series(time, stopped=0), np.empty((len(time), 0)))
     signals = series(time, value=value, penalty=penalty, reward=penalty)
-    return judge(signals, steps, LearnerSettings(discount=0.5), KHEPERA)
+    return score_predictions(signals, steps, LearnerSettings(discount=0.5), KHEPERA)
 
 
 def test_the_lead_time_runs_from_the_start_of_a_warning_to_its_penalty():

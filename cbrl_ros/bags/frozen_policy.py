@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from cbrl_ros.arrays import Floats
-from cbrl_ros.bags.foresight import WHEELS
+from cbrl_ros.bags.predictions import WHEELS
 from cbrl_ros.bags.series import Series
 from cbrl_ros.bags.steps import Steps
 from cbrl_ros.control.controllers import esn_agent
@@ -20,18 +20,18 @@ from cbrl_ros.progress import progress_bar
 from cbrl_ros.robot.guard import Executed
 from cbrl_ros.robot.profile import Profile
 
-LEAD_IN, SHORTEST_STRETCH = 200, 1000  # steps
-FORGETFUL_RADIUS = 0.9
+WASHOUT, SHORTEST_STRETCH = 200, 1000  # steps
+FADING_RADIUS = 0.9
 
 
-def try_frozen(steps: Steps, policy: str, profile: Profile) -> tuple[Series, LearnerSettings]:
+def run_frozen(steps: Steps, policy: str, profile: Profile) -> tuple[Series, LearnerSettings]:
     """The critic's signals and the actor's wheel speeds in each step, and the policy's settings."""
     agent = esn_agent(policy, profile, LearnerSettings())
     settings = agent.settings
-    most = seeds_in_cache(settings) if settings.spectral_radius <= FORGETFUL_RADIUS else 1
+    most = seeds_in_cache(settings) if settings.spectral_radius <= FADING_RADIUS else 1
     count = int(np.clip(len(steps) // SHORTEST_STRETCH, 1, most))
-    stride = math.ceil(max(len(steps) - LEAD_IN, 0) / count)
-    starts, length = stride * np.arange(count), min(stride + LEAD_IN, len(steps))
+    stride = math.ceil(max(len(steps) - WASHOUT, 0) / count)
+    starts, length = stride * np.arange(count), min(stride + WASHOUT, len(steps))
     agent = agent.for_seeds([0] * count)
     critic, actor = agent.critic, agent.actor
     critic.learning = False
@@ -47,7 +47,7 @@ def try_frozen(steps: Steps, policy: str, profile: Profile) -> tuple[Series, Lea
             outlook = critic.observe(ranges, pose, _executed(given, neutral))
             signals = [getattr(outlook, name) for name in Signals._fields]
             found = np.column_stack([*signals, actor.act(outlook, ranges)])
-            rows[places[inside]] = found[inside]  # the stretch before later writes over a lead-in
+            rows[places[inside]] = found[inside]  # the stretch before later writes over a washout
             advance(1)
     return Series((*Signals._fields, *WHEELS), steps.given.time, rows), settings
 

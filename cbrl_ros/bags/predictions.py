@@ -13,15 +13,15 @@ from cbrl_ros.robot.profile import Profile
 from cbrl_ros.tasks.avoid import AvoidRules
 
 WHEELS = ("left", "right")
-CALM_S = 1.5  # no penalty for this long, before and after
+SAFE_S = 1.5  # no penalty for this long, before and after
 APPROACH_S = 0.5  # a penalty counts as a new one after this long without any
 LONGEST_LEAD_S = 3.0
 FALSE_WARNINGS = 0.1
 
 
 @dataclass(frozen=True)
-class Foresight:
-    """A warning is a value below all but the lowest tenth of the values in calm steps."""
+class Predictions:
+    """A warning is a value below all but the lowest tenth of the values in safe steps."""
 
     signals: Series
     followed: Floats  # for each step, the discounted reward that really came
@@ -31,17 +31,19 @@ class Foresight:
 
     @property
     def summary(self) -> dict[str, float | int | None]:
-        value, judged = self.signals["value"], len(self.leads) > 0
+        value, scored = self.signals["value"], len(self.leads) > 0
         varies = len(value) > 1 and value.std() > 0 and self.followed.std() > 0
         return {
             "correlation": float(np.corrcoef(value, self.followed)[0, 1]) if varies else None,
             "penalties": len(self.onsets),
-            "warned_fraction": float((self.leads > 0).mean()) if judged else None,
-            "median_lead_s": float(np.median(self.leads)) if judged else None,
+            "warned_fraction": float((self.leads > 0).mean()) if scored else None,
+            "median_lead_s": float(np.median(self.leads)) if scored else None,
         }
 
 
-def judge(signals: Series, steps: Steps, settings: LearnerSettings, profile: Profile) -> Foresight:
+def score_predictions(
+    signals: Series, steps: Steps, settings: LearnerSettings, profile: Profile
+) -> Predictions:
     """`signals` has a row for each of the first `steps`."""
     period = profile.period
     value, penalised = signals["value"], signals["penalty"] < 0
@@ -49,12 +51,12 @@ def judge(signals: Series, steps: Steps, settings: LearnerSettings, profile: Pro
     stopped = np.append(steps.given["stopped"][1 : len(signals)], 0)
     rewards = signals["reward"] - settings.stop_penalty * stopped
     followed = discounted_returns(rewards, AvoidRules(profile).discount(settings.discount))
-    calm_steps, approach = round(CALM_S / period), max(1, round(APPROACH_S / period))
-    calm = ~_any_within(penalised, calm_steps, calm_steps)
+    safe_steps, approach = round(SAFE_S / period), max(1, round(APPROACH_S / period))
+    safe = ~_any_within(penalised, safe_steps, safe_steps)
     onsets = np.flatnonzero(penalised[1:] & ~_any_within(penalised, approach - 1, 0)[:-1]) + 1
-    if not calm.any():
-        return Foresight(signals, followed, None, signals.time[onsets], np.empty(0))
-    level = float(np.quantile(value[calm], FALSE_WARNINGS))
+    if not safe.any():
+        return Predictions(signals, followed, None, signals.time[onsets], np.empty(0))
+    level = float(np.quantile(value[safe], FALSE_WARNINGS))
     index = np.arange(len(value))
     # A warning left over from the last penalty says nothing about the next.
     warning = (value < level) & ~penalised
@@ -63,7 +65,7 @@ def judge(signals: Series, steps: Steps, settings: LearnerSettings, profile: Pro
     last_warning = np.maximum.accumulate(np.where(warning, index, -1))[onsets]
     warned = (last_warning >= 0) & (onsets - last_warning <= approach)
     leads = np.minimum(warned * (onsets - 1 - last_quiet[last_warning]) * period, LONGEST_LEAD_S)
-    return Foresight(signals, followed, level, signals.time[onsets], leads)
+    return Predictions(signals, followed, level, signals.time[onsets], leads)
 
 
 def _any_within(flags: Flags, before: int, after: int) -> Flags:

@@ -7,7 +7,7 @@ import numpy as np
 
 from cbrl_ros.bags.drive import Drive, critic_steps
 from cbrl_ros.bags.steps import Steps
-from cbrl_ros.bags.usability import missing_lessons, range_faults
+from cbrl_ros.bags.usability import missing_experience, range_faults
 from cbrl_ros.control.controllers import esn_agent
 from cbrl_ros.control.critic import Critic
 from cbrl_ros.control.policy import Policy
@@ -18,7 +18,7 @@ from cbrl_ros.robot.profile import Profile
 
 
 @dataclass(frozen=True)
-class Lesson:
+class OfflineResult:
     policy: Policy
     minutes: float  # of the steps that could be learned from
     penalised_fraction: float
@@ -26,7 +26,7 @@ class Lesson:
 
 def learn_from(
     drives: Sequence[Drive], settings: LearnerSettings, seed: int = 0, policy: str = ""
-) -> Lesson:
+) -> OfflineResult:
     """Goes on from `policy`, if that is given. Refuses drives that cannot teach."""
     profiles, recordings = zip(*map(critic_steps, drives), strict=True)
     profile = profiles[0]
@@ -36,12 +36,12 @@ def learn_from(
                 f"{drives[0].path} and {drive.path} are from different robots: learn from one "
                 "robot's bags, or give --robot."
             )
-    recordings = tuple(recording.without_rests() for recording in recordings)
+    recordings = tuple(recording.without_standstill() for recording in recordings)
     _refuse_unusable(drives, recordings, profile, new=not policy)
     agent = esn_agent(policy, profile, settings, [seed])
-    penalised = sum(_teach(agent.critic, steps) for steps in recordings)
+    penalised = sum(_learn(agent.critic, steps) for steps in recordings)
     used = sum(int((steps.given["follows"] > 0).sum()) for steps in recordings)
-    return Lesson(agent.policies()[0], used * profile.period / 60, penalised / used)
+    return OfflineResult(agent.policies()[0], used * profile.period / 60, penalised / used)
 
 
 def _refuse_unusable(
@@ -57,11 +57,13 @@ def _refuse_unusable(
             raise UserError(f"{drive.path}: {fault}")
     if not sum(map(len, ranges)):
         raise UserError("The robot never moved, so there is nothing to learn: record a drive.")
-    if new and (lack := next(missing_lessons(np.vstack(ranges), np.vstack(wheels), profile), "")):
+    if new and (
+        lack := next(missing_experience(np.vstack(ranges), np.vstack(wheels), profile), "")
+    ):
         raise UserError(lack)
 
 
-def _teach(critic: Critic, steps: Steps) -> int:
+def _learn(critic: Critic, steps: Steps) -> int:
     """Gives how many of the steps that it learned from were penalised."""
     critic.interrupt()
     penalised = 0

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cbrl_ros.bags import trial
+from cbrl_ros.bags import frozen_policy
 from cbrl_ros.bags.series import Series
 from cbrl_ros.bags.steps import Steps
 from cbrl_ros.control.controllers import esn_agent
@@ -14,8 +14,8 @@ KHEPERA = load_profile("khepera")
 
 @pytest.mark.parametrize("count", [1, 19, 21, 100, 333])
 def test_stretches_side_by_side_give_what_one_unbroken_run_does(request, monkeypatch, count):
-    monkeypatch.setattr(trial, "LEAD_IN", 20)
-    monkeypatch.setattr(trial, "SHORTEST_STRETCH", 50)
+    monkeypatch.setattr(frozen_policy, "WASHOUT", 20)
+    monkeypatch.setattr(frozen_policy, "SHORTEST_STRETCH", 50)
     policy = str(request.config.rootpath / "test" / "control" / "policy_v2.npz")
     random = np.random.default_rng(count)
     given = Series(Given._fields, np.arange(count) / 10, random.uniform(0, 0.2, (count, 11)))
@@ -24,7 +24,7 @@ def test_stretches_side_by_side_give_what_one_unbroken_run_does(request, monkeyp
     given["stopped"][:] = given["overridden"] * (random.random(count) < 0.5)
     steps = Steps(given, random.uniform(0.05, 0.25, (count, 8)))
 
-    found, _ = trial.try_frozen(steps, policy, KHEPERA)
+    found, _ = frozen_policy.run_frozen(steps, policy, KHEPERA)
 
     critic = esn_agent(policy, KHEPERA, LearnerSettings()).critic
     critic.learning = False
