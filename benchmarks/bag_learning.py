@@ -65,7 +65,7 @@ def drives(policy, seeds):
 def short_bags(scratch):
     usability.SHORTEST_DRIVE_S, starts = 0, [1100, 1101, 1102]
     found = defaultdict(list, untrained=drives("untrained", starts))
-    for seconds, seed in product((3, 6, 10, 20, 40), range(1000, 1005)):
+    for seconds, seed in product((3, 6, 10, 20), range(1000, 1005)):
         bag = write_mcap(scratch / "short.mcap", corridor_drive(explorer, seconds / 60, seed))
         with suppress(UserError):
             found[f"{seconds} s"] += drives(

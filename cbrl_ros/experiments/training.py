@@ -136,6 +136,7 @@ def drive(
             stop, [results], facts["interrupted"] = error, error.results, True
             if not results:
                 raise
+        facts["top_speed_mps"] = task.guard.speed_limit * task.profile.driving_speed
         facts |= {"notices": agent.notices()} if agent.notices() else {}
         facts |= {"left_out_of_world": list(task.world.unused)} if task.world.unused else {}
         scored = (_traces(results), run.learning_steps, getattr(agent.settings, "discount", 0))

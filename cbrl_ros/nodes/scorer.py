@@ -16,6 +16,7 @@ from cbrl_ros.nodes.settings import RobotChoice, Wiring
 from cbrl_ros.nodes.trace_log import TraceLog
 from cbrl_ros.progress import progress_bar
 from cbrl_ros.results import REPORT, claim_folder
+from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.robot.profile import load_profile
 
 
@@ -23,7 +24,8 @@ class ScorerNode(BaseNode):
     """In a simulated world it goes by the true pose; on a robot, by the odometry."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__("scorer", RobotChoice, Wiring, Schedule, LearnerSettings, **options)
+        groups = (RobotChoice, Wiring, Schedule, LearnerSettings, GuardSettings)
+        super().__init__("scorer", *groups, **options)
         schedule, wiring = self.settings(Schedule), self.settings(Wiring)
         self._profile = profile = load_profile(self.settings(RobotChoice).robot)
         self._folder = Path(wiring.out) if wiring.out else claim_folder(None, "run")
@@ -53,6 +55,7 @@ class ScorerNode(BaseNode):
 
         choice, wiring = self.settings(RobotChoice), self.settings(Wiring)
         learner = esn_agent(choice.policy, self._profile, self.settings(LearnerSettings)).settings
+        speed_limit = self.settings(GuardSettings).speed_limit
         summary = write_run_results(
             self._folder,
             load_world(wiring.world) if wiring.world else None,
@@ -64,6 +67,7 @@ class ScorerNode(BaseNode):
                 "sim": wiring.simulator or None,
                 "policy": choice.policy or "new",
                 "folder": str(self._folder),
+                "top_speed_mps": speed_limit * self._profile.driving_speed,
                 **({} if self.finished or self._open_ended else {"interrupted": True}),
             },
         )

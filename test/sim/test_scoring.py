@@ -17,6 +17,11 @@ def circle(radius, speed, minutes):
     return score_phase(Trace(pose, zeros > 0, zeros > 0, *[zeros] * 4), 0.1, HALL)
 
 
+def test_clean_driving_under_a_speed_limit_is_good(cbrl, tmp_path):
+    options = ("--seeds", 0, "--speed-limit", 0.3, "--learn-minutes", 1, "--drive-minutes", 0.5)
+    assert "drove well: 1 of 1" in cbrl("train", "corridor", *options, "--out", tmp_path)[1]
+
+
 @pytest.mark.parametrize(("top_speed", "minutes"), [(0.3, 2), (0.3, 0.5), (0.06, 2), (0.03, 10)])
 def test_on_a_large_floor_roaming_is_good_but_circling_and_creeping_are_not(top_speed, minutes):
     assert drives_well(circle(5, 0.7 * top_speed, minutes), top_speed)
