@@ -86,6 +86,9 @@ class CollisionCheck:
             blocked |= trusted & _nears(self._seen.reshape(len(move), -1), room, move)
         return blocked & (abs_speed[:, 0] > 1e-9)
 
+    def forget(self) -> None:
+        self._seen[:] = np.nan
+
     def remember(self, ranges: Floats, wheels: Floats) -> None:
         """Stores the echoes of the sensors beside a gap, then moves all echoes by one period."""
         if not self._flanking.size:

@@ -51,14 +51,14 @@ class Guard:
 
     def __init__(self, profile: Profile, settings: GuardSettings, count: int = 1) -> None:
         self._profile = profile
-        margin = settings.stop_margin * (profile.penalty_distance - profile.blind_distance)
-        self._collisions = CollisionCheck(profile, margin, settings.reaction_time, count)
-        self._top_speed = settings.speed_limit * min(
+        self.margin = settings.stop_margin * (profile.penalty_distance - profile.blind_distance)
+        self._collisions = CollisionCheck(profile, self.margin, settings.reaction_time, count)
+        self.top_speed = settings.speed_limit * min(
             profile.driving_speed, self._collisions.stoppable_speed()
         )
         facing = np.cos(profile.bearings)
         self._leftward = np.sin(profile.bearings) * (facing > -0.1)
-        self._recovery_travel = RECOVERY_SPEED * self._top_speed * profile.period
+        self._recovery_travel = RECOVERY_SPEED * self.top_speed * profile.period
         self._reverse_steps = max(1, round(REVERSE_S * profile.control_rate))
         self._lap_steps = math.pi * profile.wheel_separation / self._recovery_travel
         self._wheels: Floats = np.zeros((count, 2))
@@ -73,16 +73,37 @@ class Guard:
         self._recovery_step[:] = 0
         self._free_behind[:] = 0
 
+    def forget(self) -> None:
+        """The robot did not move as commanded, so what it has passed is no longer where it was."""
+        self._collisions.forget()
+
+    def forbid_reversing(self) -> None:
+        """A recovery that begins in the next step, or has begun, only turns."""
+        self._free_behind[:] = 0
+        step = self._recovery_step
+        step[(step > 0) & (step <= self._reverse_steps)] = self._reverse_steps + 1
+
+    def freer_side(self, ranges: Floats) -> Floats:
+        """1 for left, and -1 for right."""
+        return np.where((self._profile.sensor_reach - ranges) @ self._leftward > 0, -1.0, 1.0)
+
     def step(
-        self, ranges: Floats, wanted: Floats, balance: Floats = EVEN, *, recover: bool = True
+        self,
+        ranges: Floats,
+        wanted: Floats,
+        balance: Floats = EVEN,
+        *,
+        recover: bool = True,
+        speed_share: float = 1.0,
     ) -> Executed:
         """Without `recover`, as for a human driver, a stop is not followed by backing away.
 
-        The wheels' `balance` tells it how a command will curve. It changes no command.
+        The wheels' `balance` tells it how a command will curve, and `speed_share` how much of it
+        a robot that slows itself down keeps to. Neither changes a command.
         """
         self._collisions.traction = traction(balance)
         blind = np.logical_or(np.isnan(ranges).any(axis=1), ~np.isfinite(wanted).all(axis=1))
-        wanted = limit_wheels(np.where(blind[:, None], 0.0, wanted), self._top_speed)
+        wanted = limit_wheels(np.where(blind[:, None], 0.0, wanted), self.top_speed)
         if not recover:
             self._recovery_step[:], self._cramped[:] = 0, False
         if self._recovery_step.any():
@@ -98,25 +119,24 @@ class Guard:
         if recover and stopped.any():
             self._begin_recovery(ranges, stopped)
         self._wheels = np.where((blocked | blind)[:, None], 0.0, wheels)
-        self._track(ranges)
+        self._track(ranges, speed_share * self._wheels)
         return Executed(self._wheels, stopped, recovering | stopped | blind)
 
     def _accelerate(self, wanted: Floats) -> Floats:
         most = self._profile.max_wheel_acceleration * self._profile.period
         return self._wheels + limit_wheels(wanted - self._wheels, most)
 
-    def _track(self, ranges: Floats) -> None:
-        self._collisions.remember(ranges, self._wheels)
+    def _track(self, ranges: Floats, wheels: Floats) -> None:
+        self._collisions.remember(ranges, wheels)
         # The slower wheel counts, so that a turn, which swings the rear about, earns less.
-        free = self._free_behind + self._wheels.min(axis=1) * self._profile.period
+        free = self._free_behind + wheels.min(axis=1) * self._profile.period
         self._free_behind = np.minimum(
             np.maximum(free, 0), self._reverse_steps * self._recovery_travel
         )
 
     def _begin_recovery(self, ranges: Floats, stopped: Flags) -> None:
         """It reverses only over ground that it has just covered, so it needs no rear sensor."""
-        leftness = (self._profile.sensor_reach - ranges[stopped]) @ self._leftward
-        self._turn[stopped] = np.where(leftness > 0, -1.0, 1.0)
+        self._turn[stopped] = self.freer_side(ranges[stopped])
         allowed = (self._free_behind[stopped] / self._recovery_travel + 1e-6).astype(int)
         self._recovery_step[stopped] = 1 + self._reverse_steps - allowed * ~self._cramped[stopped]
 
@@ -131,15 +151,15 @@ class Guard:
         free = self._way_is_free(ranges, self._cramped[:, None])
         step[((turned > 2) & free) | (turned > 2.3 * self._lap_steps)] = 0
         turning = self._turn[:, None] * [-1.0, 1.0]
-        recovery = RECOVERY_SPEED * self._top_speed * np.where(turned[:, None] > 0, turning, -1.0)
+        recovery = RECOVERY_SPEED * self.top_speed * np.where(turned[:, None] > 0, turning, -1.0)
         return np.where((step > 0)[:, None], recovery, wanted)
 
     def _creep(self, ranges: Floats, wanted: Floats) -> Floats:
         self._cramped &= ~self._way_is_free(ranges, np.zeros((len(ranges), 1), dtype=bool))
-        slow = limit_wheels(wanted, CREEP_SPEED * self._top_speed)
+        slow = limit_wheels(wanted, CREEP_SPEED * self.top_speed)
         return np.where((self._cramped & (self._recovery_step == 0))[:, None], slow, wanted)
 
     def _way_is_free(self, ranges: Floats, creeping: Flags) -> Flags:
         wary = (ranges < self._profile.sensor_reach) & ~creeping
-        straight = np.where(creeping, CREEP_SPEED, np.ones(2)) * self._top_speed
+        straight = np.where(creeping, CREEP_SPEED, np.ones(2)) * self.top_speed
         return ~self._collisions.blocked(np.where(wary, ranges / ROOMY, ranges), straight)

@@ -21,11 +21,23 @@ PACKAGE_OF_TYPE = {
 
 
 class RangeSource(NamedTuple):
-    """One topic: `ranges[source.sensors] = source.read(message)`."""
+    """One topic: `ranges[source.sensors] = source.read(message)`.
+
+    `measure` gives distances, which go on past the reach and are inf where nothing is seen.
+    """
 
     topic: str
     sensors: int | slice
-    read: Callable[[Any], float | Floats]
+    measure: Callable[[Any], float | Floats]
+    reach: float
+
+    def read(self, message: Any) -> float | Floats:
+        return self.clip(self.measure(message))
+
+    def clip(self, distances: float | Floats) -> float | Floats:
+        if isinstance(distances, float):
+            return min(distances, self.reach)  # keeps a NaN, which comes first
+        return np.minimum(distances, self.reach)
 
 
 def range_message_type(profile: Profile) -> str:
@@ -37,11 +49,11 @@ def range_sources(profile: Profile) -> list[RangeSource]:
     """One for each of `profile.range_topics`, in order. A malformed message reads as NaN."""
     if profile.range_type == "Range":
         return [
-            RangeSource(topic, sensor, _range_reader(profile, sensor))
+            RangeSource(topic, sensor, _range_reader(profile, sensor), profile.sensor_reach)
             for sensor, topic in enumerate(profile.range_topics)
         ]
     reader = Intensities(profile) if profile.reads_intensities else ScanSectors(profile)
-    return [RangeSource(profile.range_topics[0], slice(None), reader.read)]
+    return [RangeSource(profile.range_topics[0], slice(None), reader.measure, profile.sensor_reach)]
 
 
 def stamp_seconds(message: Any) -> float | None:
@@ -53,10 +65,10 @@ def stamp_seconds(message: Any) -> float | None:
 
 
 def _range_reader(profile: Profile, sensor: int) -> Callable[[Any], float]:
-    reach, inset = profile.sensor_reach, float(profile.insets[sensor])
-    marks = {float(np.float32(mark)): reach for mark in profile.nothing_seen}
+    inset = float(profile.insets[sensor])
+    marks = {float(np.float32(mark)): math.inf for mark in profile.nothing_seen}
     marks |= {float(np.float32(mark)): math.nan for mark in profile.invalid_readings}
-    nan_means = reach if "nan" in profile.nothing_seen else math.nan
+    nan_means = math.inf if "nan" in profile.nothing_seen else math.nan
     measures_below_minimum = profile.too_near == "measured"
 
     def read(message: Any) -> float:
@@ -70,8 +82,8 @@ def _range_reader(profile: Profile, sensor: int) -> Callable[[Any], float]:
         if reading <= message.min_range and not measures_below_minimum:
             return 0.0
         if reading >= message.max_range > 0:
-            return reach
-        return min(max(reading - inset, 0.0), reach)
+            return math.inf
+        return max(reading - inset, 0.0)
 
     return read
 
@@ -97,7 +109,7 @@ class Intensities:
         data = message.data
         return np.array([data[i] if i < len(data) else math.nan for i in self.indices], float)
 
-    def read(self, message: Any) -> Floats:
+    def measure(self, message: Any) -> Floats:
         raw, profile = self.raw(message), self._profile
         rising = self._sign * raw
         distances = np.interp(rising, self._rising, self._distances)
@@ -109,10 +121,10 @@ class Intensities:
                 distances[raw == np.float32(mark)] = math.inf
         for mark in profile.invalid_readings:
             distances[raw == np.float32(mark)] = math.nan
-        return np.minimum(np.maximum(distances - self._insets, 0.0), profile.sensor_reach)
+        return np.asarray(np.maximum(distances - self._insets, 0.0))
 
     def raw_of(self, ranges: Floats) -> Floats:
-        """The inverse of `read`, with -1 for an invalid range."""
+        """The inverse of `measure`, with -1 for an invalid range."""
         distances = np.where(ranges >= self._profile.sensor_reach, math.inf, ranges + self._insets)
         raw = self._sign * np.interp(distances, self._distances, self._rising)
         return np.where(np.isnan(ranges), -1.0, raw)

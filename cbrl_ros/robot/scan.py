@@ -28,6 +28,10 @@ class ScanSectors:
         self._layout = (math.nan, math.nan, 0)
 
     def read(self, scan: Any) -> Floats:
+        return np.minimum(self.measure(scan), self._profile.sensor_reach)
+
+    def measure(self, scan: Any) -> Floats:
+        """As `read`, but on past `sensor_reach`, with inf for nothing seen."""
         profile = self._profile
         layout = (float(scan.angle_min), float(scan.angle_increment), len(scan.ranges))
         if not (layout[2] and math.isfinite(layout[0] + layout[1]) and abs(layout[1]) <= math.tau):
@@ -35,13 +39,13 @@ class ScanSectors:
         if layout != self._layout:
             self._lay_out(*layout)
         lengths = self.lengths(scan)
-        near = lengths < profile.sensor_reach + profile.body_diameter
+        near = np.isfinite(lengths)
         points = self._origin + lengths[near] * self._directions[near]
         distances = np.abs(points)
         # Of a point too near to measure, only the direction of its beam is known.
         bearings = np.where(lengths[near] > 0, points, self._directions[near])
         nearest = np.where(self._within(bearings), distances, math.inf).min(1, initial=math.inf)
-        ranges = np.minimum(np.maximum(nearest - profile.radius, 0.0), profile.sensor_reach)
+        ranges: Floats = np.maximum(nearest - profile.radius, 0.0)
         invalid = self._beams_of_sector @ np.isnan(lengths)
         ranges[(2 * invalid > self._beam_counts) | (self._beam_counts == 0)] = math.nan
         return ranges
