@@ -76,7 +76,9 @@ def main(robots, hours, first_seed):
         for fault in FAULTS:
             times = times_to_alarm(profile, places[0], seeds, fault)
             cells.append(f"{np.mean(times <= IN_TIME_S):.0%}, {np.mean(times <= WATCHED_S):.0%}")
-        print(f"| `{profile.name}` | {hours:g} | {found.total()} | {' | '.join(cells)} |", flush=True)
+        print(
+            f"| `{profile.name}` | {hours:g} | {found.total()} | {' | '.join(cells)} |", flush=True
+        )
 
 
 if __name__ == "__main__":

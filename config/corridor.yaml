@@ -2,7 +2,6 @@
 # as --settings FILE, or to a single node as --params-file FILE. See docs/parameters.md.
 /**:
   ros__parameters:
-    robot: khepera
     seed: 0
     learn_minutes: 3.0
     drive_minutes: 2.0

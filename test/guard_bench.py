@@ -16,21 +16,24 @@ from cbrl_ros.nodes.base import HISTORY_QOS, LOOP_QOS, time_message
 from cbrl_ros.nodes.commands import COMMAND_CLASSES
 from cbrl_ros.nodes.driver_messages import DriverMessages, odometry_message
 from cbrl_ros.nodes.guard import GuardNode
+from cbrl_ros.robot.kinematics import advance_pose
 from cbrl_ros.robot.motion import wheels_of
 
+DEFAULTS = {"robot": "khepera", "use_sim_time": True, "arm": True}
 CREEP_S = 1e-7  # a clock that stood quite still would be a fault of its own
 
 
 class GuardBench:
     def __init__(self, graph, listens_for="twist", **parameters):
         self.graph, node = graph, graph.node
-        self.guard = graph.add(GuardNode, **{"use_sim_time": True, "arm": True, **parameters})
+        self.guard = graph.add(GuardNode, **{**DEFAULTS, **parameters})
         self.profile = profile = self.guard.profile
         self.time = 100.0
         self.ranges = np.full(profile.sensor_count, profile.sensor_reach)
         self.wanted = (0.2, 0.2)
         self.silent = set()
         self.age = 0.0
+        self.pose, self.wedged = np.zeros(3), False
         self.commands = graph.collect(COMMAND_CLASSES[listens_for], profile.command_topic)
         self.joint_speeds = graph.collect(Float64MultiArray, topics.WHEEL_SPEEDS)
         self.executed = graph.collect(Float64MultiArray, topics.EXECUTED)
@@ -50,6 +53,7 @@ class GuardBench:
         self._ticker = node.create_timer(0.01, self._creep)
         inputs = [*self._sensors, self._odometry, self._actor, self._button, self._teleop]
         graph.until(lambda: all(publisher.get_subscription_count() for publisher in inputs))
+        graph.until(lambda: self.commands)
 
     @property
     def wheels(self):
@@ -65,11 +69,14 @@ class GuardBench:
 
     def step(self, seconds=None):
         """One period later, all that is not in `silent` sends, and the guard has taken it in."""
-        self.wait(seconds or self.profile.period)
+        seconds = seconds or self.profile.period
+        if not self.wedged:
+            self.pose = advance_pose(self.pose, self.wheels, self.profile.wheel_separation, seconds)
+        self.wait(seconds)
         began, stamp = self.guard.now(), time_message(self.time - self.age)
         readings = self.guard.readings
         messages = self._driver.messages(self.ranges, stamp)
-        messages = [*messages, odometry_message(np.zeros(3), 0, 0, time_message(self.time))]
+        messages = [*messages, odometry_message(self.pose, 0, 0, time_message(self.time))]
         publishers = [*self._sensors, self._odometry]
         names = [*self.profile.range_topics, "odom"]
 

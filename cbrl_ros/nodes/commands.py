@@ -40,9 +40,13 @@ def command_message(kind: str, wheels: Floats, profile: Profile, stamp: Any = No
 
 
 def robot_listeners(node: Node, topic: str) -> list[Any]:
-    """The subscriptions to `topic`, less those of tools that only look on."""
+    """The subscriptions to `topic`, less those of the guard and of tools that only look on."""
     listeners = node.get_subscriptions_info_by_topic(node.resolve_topic_name(topic))
-    return [listener for listener in listeners if not listener.node_name.startswith(ONLOOKERS)]
+    return [
+        each
+        for each in listeners
+        if each.node_name != "guard" and not each.node_name.startswith(ONLOOKERS)
+    ]
 
 
 class CommandPublisher:
@@ -72,7 +76,7 @@ class CommandPublisher:
         return message
 
     def problem(self) -> str:
-        """Why commands would not reach the robot, with the mend; empty if they would."""
+        """Why commands would not reach the robot, with the fix; empty if they would."""
         kinds = self._search()
         if self.kind in kinds and self.publisher.get_subscription_count():
             return ""

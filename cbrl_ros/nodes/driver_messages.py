@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 from nav_msgs.msg import Odometry
+from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.nodes.message_types import message_class
+from cbrl_ros.robot.hazards import SWITCH_TYPE, Hazard, HazardSource, hazard_sources
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.robot.ranges import Intensities, range_message_type
 from cbrl_ros.robot.scan import beam_bearings
@@ -29,6 +31,29 @@ def odometry_message(pose: Floats, speed: Any, turn_rate: Any, stamp: Any) -> Od
     place.position.x, place.position.y, yaw = pose.tolist()
     place.orientation.z, place.orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
     twist.linear.x, twist.angular.z = float(speed), float(turn_rate)
+    return message
+
+
+def hazard_publishers(node: Node, profile: Profile) -> list[tuple[HazardSource, Any]]:
+    return [
+        (
+            source,
+            node.create_publisher(
+                message_class(source.type_name), source.topic, driver_qos(profile)
+            ),
+        )
+        for source in hazard_sources(profile)
+    ]
+
+
+def hazard_message(source: HazardSource, present: set[Hazard]) -> Any:
+    message = message_class(source.type_name)()
+    if source.type_name == SWITCH_TYPE:
+        message.data = True
+        message.data = bool(source.read(message) & present)
+    else:
+        detection = message_class("irobot_create_msgs/msg/HazardDetection")
+        message.detections = [detection(type=list(Hazard).index(each)) for each in present]
     return message
 
 

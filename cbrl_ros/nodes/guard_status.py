@@ -9,15 +9,26 @@ from std_msgs.msg import String
 from cbrl_ros.control import topics
 from cbrl_ros.nodes.base import HISTORY_QOS
 from cbrl_ros.nodes.readings import Fault
+from cbrl_ros.robot.stop_outcome import TOO_LATE
+from cbrl_ros.robot.supervisor import Event
 
+STARTING = Fault("starting", "starting")
 DRIVING = Fault("driving", "the learner drives")
 TELEOP = Fault("teleop", "teleoperation drives")
 ENDED = Fault("ended", "the run has ended")
 LEVELS = {
     **dict.fromkeys(("driving", "teleop"), DiagnosticStatus.OK),
-    **dict.fromkeys(("starting", "disarmed", "ended"), DiagnosticStatus.WARN),
+    **dict.fromkeys(("starting", "disarmed", "taken over", "ended"), DiagnosticStatus.WARN),
 }
-MISSING = ("absent", "no clock", "no listener", "no watchdog", "no commands")
+MISSING = (
+    "starting",
+    "absent",
+    "no hazard sensor",
+    "no clock",
+    "no listener",
+    "no watchdog",
+    "no commands",
+)
 STARTING_S = 5.0  # until then, a part that is missing has most likely just not started yet
 REPEAT_S = 30.0  # a fault that comes and goes is logged at most this often
 
@@ -28,9 +39,9 @@ class GuardStatus:
         self._diagnostics = node.create_publisher(DiagnosticArray, topics.DIAGNOSTICS, 10)
         self._events = node.create_publisher(String, topics.GUARD_EVENTS, HISTORY_QOS)
         self._started = time.monotonic()
-        self._state = Fault("starting", "starting")
+        self._state = STARTING
         self._logged = DRIVING.kind
-        self._logged_at: dict[str, float] = {}
+        self._due_at: dict[str, float] = {}
         self._counts = {"obstacle_stops": 0, "faults": 0}
 
     def show(self, state: Fault) -> None:
@@ -43,9 +54,15 @@ class GuardStatus:
         if state.kind != self._logged:
             self._log(state)
 
-    def note_obstacle(self) -> None:
-        self._counts["obstacle_stops"] += 1
-        self._events.publish(String(data="obstacle: stopped short of an obstacle"))
+    def note(self, event: Event) -> None:
+        self._counts["obstacle_stops"] += event.kind == "obstacle"
+        self._events.publish(String(data=f"{event.kind}: {event.text}"))
+        if (event.kind != "obstacle" or event.text == TOO_LATE) and self._is_due(event.text):
+            self._node.get_logger().warning(f"{event.text[0].upper()}{event.text[1:]}.")
+
+    def note_malformed(self, topic: str) -> None:
+        if self._is_due(topic):
+            self._node.get_logger().warning(f"Ignored a malformed message on {topic}.")
 
     def publish_diagnostics(self) -> None:
         values = {"state": self._state.kind, **self._counts}
@@ -66,9 +83,14 @@ class GuardStatus:
             return
         if state in (DRIVING, TELEOP):
             self._node.get_logger().info(f"Now {state.text}.")
-        elif state.kind in ("emergency", "disarmed") or now >= self._logged_at.get(state.kind, 0):
+        elif "guard/arm" in state.text or self._is_due(state.kind):
             self._node.get_logger().warning(f"Holding still: {state.text}.")
-            self._logged_at[state.kind] = now + REPEAT_S
         else:
             return
         self._logged = state.kind
+
+    def _is_due(self, subject: str) -> bool:
+        now = time.monotonic()
+        if due := now >= self._due_at.get(subject, 0):
+            self._due_at[subject] = now + REPEAT_S
+        return due

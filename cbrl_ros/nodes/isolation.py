@@ -1,5 +1,6 @@
 """Namespaces, and what keeps a simulated run away from real robots and from other runs."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from secrets import token_hex
@@ -29,6 +30,10 @@ def checked_namespace(namespace: str) -> str:
 def own_namespace(namespace: str, stem: str) -> str:
     """The user's choice, or else one that no robot and no other run has."""
     return checked_namespace(namespace) or f"{stem}_{token_hex(3)}"
+
+
+def is_own_namespace(namespace: str) -> bool:
+    return bool(re.fullmatch(r"/sim_[0-9a-f]{6}", namespace))
 
 
 def isolated(system: System, topics: Iterable[str] = (), localhost_only: bool = True) -> System:

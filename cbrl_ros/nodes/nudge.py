@@ -9,6 +9,7 @@ import numpy as np
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.nodes.diagnosis import Report
+from cbrl_ros.nodes.namespace_check import other_guard
 from cbrl_ros.nodes.settings import Safety
 from cbrl_ros.nodes.wheels import STILL, Wheels
 from cbrl_ros.robot.guard import Guard, GuardSettings
@@ -35,6 +36,9 @@ def nudge(node: "CheckNode", report: Report) -> None:
     profile = node.profile
     speed = min(FASTEST_MPS, profile.driving_speed / 2)
     turn = min(speed, FASTEST_TURN * profile.wheel_separation / 2)
+    if objection := other_guard(node, own=0):
+        report.problems.append(f"No nudge was made. {objection}")
+        return
     wheels = Wheels(node, profile)
     try:
         node.spin(PATIENCE_S, lambda: not wheels.fault())

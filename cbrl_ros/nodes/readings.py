@@ -11,6 +11,7 @@ from cbrl_ros.nodes.settings import Safety
 from cbrl_ros.robot.profile import Profile
 
 FUTURE_S = 1.0  # /clock may trail the readings, but not by more than this
+JITTER_S = 0.25
 
 
 class Fault(NamedTuple):
@@ -60,6 +61,7 @@ class Readings:
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
         self.ranges: Floats = np.full(profile.sensor_count, math.nan)
+        self.distances = self.ranges.copy()  # not cut at the reach; inf for nothing seen
         self.pose: Floats = np.zeros(3)
         self.forget()
 
@@ -81,6 +83,14 @@ class Readings:
     def ages(self, now: float) -> Floats:
         """Of each range, or one age for all where one message carries them."""
         return now - np.array([channel.stamp for channel in self.sensors])
+
+    def recent(self, now: float) -> tuple[Floats, Floats]:
+        """The pose and the distances, with NaN for any that no message has renewed of late."""
+        factors = [
+            1.0 if channel.valid and now - channel.arrived < channel.period + JITTER_S else math.nan
+            for channel in (self.odometry, *self.sensors)
+        ]
+        return self.pose * factors[0], self.distances * factors[1:]
 
     def fault(self, now: float, safety: Safety) -> Fault | None:
         for channel in [*self.sensors, self.odometry] if safety.needs_odometry else self.sensors:

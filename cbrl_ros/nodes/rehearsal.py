@@ -21,7 +21,14 @@ from rosgraph_msgs.msg import Clock
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.nodes.commands import COMMAND_CLASSES
-from cbrl_ros.nodes.driver_messages import DriverMessages, driver_qos, odometry_message
+from cbrl_ros.nodes.driver_messages import (
+    DriverMessages,
+    driver_qos,
+    hazard_message,
+    hazard_publishers,
+    odometry_message,
+)
+from cbrl_ros.robot.hazards import Hazard
 from cbrl_ros.robot.kinematics import twist_from_wheels
 from cbrl_ros.robot.motion import wheels_of
 from cbrl_ros.robot.profile import Profile
@@ -67,6 +74,8 @@ class RehearsalRobot(Node):
             self.create_publisher(self._driver.message_class, topic, driver_qos(profile))
             for topic in profile.range_topics
         ]
+        self._hazard_publishers = hazard_publishers(self, profile)
+        self._last_lengths: tuple[Floats, Any] | None = None
         self._odometry = self.create_publisher(Odometry, profile.odometry_topic, 5)
         self._clock_out = (
             self.create_publisher(Clock, "/clock", 5) if settings.clock_speed else None
@@ -150,6 +159,7 @@ class RehearsalRobot(Node):
         return Time(sec=seconds, nanosec=nanoseconds)
 
     def _moved(self) -> DrivenRobot:
+        self.robot.restrain(wedged=self.fault == "stall", slipping=self.fault == "slip")
         self.robot.advance_to(self._time)
         return self.robot
 
@@ -200,6 +210,9 @@ class RehearsalRobot(Node):
             return
         if fault != "stale":
             self._last_fresh_stamp = stamp
+        if fault == "frozen" and self._last_lengths:
+            lengths, layout = self._last_lengths
+        self._last_lengths = lengths.copy(), layout
         if fault == "invalid":
             lengths[slice(None) if layout else 0] = math.nan
         messages = (
@@ -212,7 +225,15 @@ class RehearsalRobot(Node):
         for index, publisher in enumerate(self._range_publishers):
             if not (self._lost() or (index == 0 and fault == "silent")):
                 publisher.publish(messages[index])
+        self._send_hazards()
         self._expect_command()
+
+    def _send_hazards(self) -> None:
+        present = {hazard for hazard in Hazard if hazard.name.lower() == self.fault}
+        if self.robot.simulator.touching[0]:
+            present.add(Hazard.BUMP)
+        for source, publisher in self._hazard_publishers:
+            publisher.publish(hazard_message(source, present))
 
     def _tell_time(self) -> bool:
         """Whether anything is sent at all: a paused simulator is silent."""

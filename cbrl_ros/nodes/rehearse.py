@@ -5,16 +5,14 @@ from typing import Any
 
 from rclpy.node import Node
 
-from cbrl_ros.errors import UserError
 from cbrl_ros.nodes.isolation import checked_namespace
+from cbrl_ros.nodes.namespace_check import NamespaceCheck, other_robot
 from cbrl_ros.nodes.rehearsal import RehearsalRobot
 from cbrl_ros.nodes.standalone import own_context
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.rehearsal_settings import RehearsalSettings
 from cbrl_ros.sim.scoring import score_phase
 from cbrl_ros.worlds.world import World
-
-DISCOVERY_S = 1.5
 
 
 def rehearse(
@@ -29,21 +27,12 @@ def rehearse(
     with own_context() as (context, ending):
         options: dict[str, Any] = {"context": context, "namespace": checked_namespace(namespace)}
         probe = Node("rehearsal_probe", **options)
-        ending.wait(DISCOVERY_S)
-        _refuse_other_robots(probe, profile, own=0)
-        probe.destroy_node()
+        NamespaceCheck(lambda: other_robot(probe, profile, own=0)).wait(probe)
         robot = RehearsalRobot(profile, world, settings, seed, **options)
-        robot.repeat(1.0, lambda: _refuse_other_robots(robot, profile, own=1))
+        robot.repeat(1.0, NamespaceCheck(lambda: other_robot(robot, profile, own=1)).check)
         announce()
         try:
             robot.run(ending.is_set)
         finally:
             robot.destroy_node()
     return score_phase(robot.trace(), profile.period, robot.robot.simulator.floor)
-
-
-def _refuse_other_robots(node: Node, profile: Profile, own: int) -> None:
-    """A real robot on the same topics would be steered by the simulated one's sensors."""
-    for topic in (*profile.range_topics, profile.odometry_topic):
-        if node.count_publishers(name := node.resolve_topic_name(topic)) > own:
-            raise UserError(f"Another robot publishes {name}; give another --namespace.")

@@ -8,6 +8,7 @@ import numpy as np
 from nav_msgs.msg import Odometry
 from rclpy.qos import qos_profile_sensor_data
 
+from cbrl_ros.arrays import Floats
 from cbrl_ros.nodes.base import LOOP_QOS, BaseNode
 from cbrl_ros.nodes.message_types import message_class
 from cbrl_ros.nodes.readings import Channel, Readings
@@ -26,7 +27,7 @@ class SensingNode(BaseNode):
         self.profile = load_profile(self.settings(RobotChoice).robot)
         self.lockstep = self.settings(Wiring).lockstep
         self.readings = Readings(self.profile)
-        self._last_arrival = -math.inf
+        self.last_arrival = -math.inf
         if self.settings(Wiring).steps_topic:
             return
         # Best effort meets every driver. In lockstep a lost reading would stall the run.
@@ -40,12 +41,17 @@ class SensingNode(BaseNode):
     def on_reading(self) -> None:
         pass
 
+    def on_distances(self, topic: int, distances: float | Floats) -> None:
+        """The ranges of one message on `profile.range_topics[topic]`, not cut at the reach."""
+
     def _on_ranges(self, index: int, source: RangeSource, message: Any) -> None:
         now = self._arrival()
         channel = self.readings.sensors[index]
         if self._accept(channel, message, now):
-            self.readings.ranges[source.sensors] = ranges = source.read(message)
+            self.readings.distances[source.sensors] = distances = source.measure(message)
+            self.readings.ranges[source.sensors] = ranges = source.clip(distances)
             channel.valid = not math.isnan(ranges if isinstance(ranges, float) else ranges.sum())
+            self.on_distances(index, distances)
             self.on_reading()
 
     def _on_odometry(self, message: Odometry) -> None:
@@ -62,9 +68,9 @@ class SensingNode(BaseNode):
         if self.lockstep:
             return 0.0
         now = self.now()
-        if now < self._last_arrival:
+        if now < self.last_arrival:
             self.readings.forget()
-        self._last_arrival = now
+        self.last_arrival = now
         return now
 
     def _accept(self, channel: Channel, message: Any, now: float) -> bool:

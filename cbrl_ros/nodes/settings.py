@@ -84,13 +84,21 @@ class Safety(Settings):
         low=0.01,
         high=10,
     )
+    max_outage: float = setting(
+        3.0,
+        "A robot that any fault has held for longer than this must be armed again.",
+        unit="s",
+        low=0.1,
+        high=3600,
+    )
     needs_odometry: bool = setting(True, "Whether a fault of the odometry stops the robot too.")
     disarm_on_clock_jump: bool = setting(
         True, "Whether the robot must be armed again after the clock jumps, as in a reset."
     )
     teleop_priority: float = setting(
         2.0,
-        "How long after a teleoperation command the learner stays shut out.",
+        "How long after a teleoperation command the learner stays shut out, even if guard/arm "
+        "hands the robot back.",
         unit="s",
         low=0.5,
         high=3600,

@@ -11,7 +11,9 @@ from cbrl_ros.control import topics
 from cbrl_ros.control.topics import GuardStep, SimState
 from cbrl_ros.nodes.base import HISTORY_QOS, LOOP_QOS, BaseNode, time_message
 from cbrl_ros.nodes.commands import COMMAND_CLASSES, COMMAND_QOS
-from cbrl_ros.nodes.driver_messages import DriverMessages, odometry_message
+from cbrl_ros.nodes.driver_messages import DriverMessages, hazard_publishers, odometry_message
+from cbrl_ros.nodes.isolation import is_own_namespace
+from cbrl_ros.nodes.namespace_check import CHECK_S, NamespaceCheck, other_robot
 from cbrl_ros.nodes.settings import Pace, RobotChoice, Wiring
 from cbrl_ros.robot.kinematics import twist_from_wheels
 from cbrl_ros.robot.motion import wheels_of
@@ -53,6 +55,12 @@ class SimulatorNode(BaseNode):
         self._stamp: float | None = None
         self._answered = self._due = False
         self._factor = self.settings(Pace).real_time_factor or float(not self._lockstep)
+        hazard_publishers(self, profile)  # silent, for a guard that is not in lockstep
+        self._namespace_check = NamespaceCheck(lambda: other_robot(self, profile, own=1))
+        if is_own_namespace(self.get_namespace()):
+            self._namespace_check.passed = True
+        else:
+            self.every(CHECK_S, self._namespace_check.check)
         self._looking = self.every(LOOK_S, self._look_for_listeners)
 
     def begin(self) -> None:
@@ -86,7 +94,7 @@ class SimulatorNode(BaseNode):
         for topic in (self.profile.odometry_topic, topics.SIM_STATE):
             listeners = self.get_subscriptions_info_by_topic(self.resolve_topic_name(topic))
             awaited -= {listener.node_name for listener in listeners}
-        if not awaited and not self._looking.is_canceled():
+        if self._namespace_check.passed and not awaited and not self._looking.is_canceled():
             self._looking.cancel()
             if self._factor:
                 self.every(self.profile.period / self._factor, self._on_period)

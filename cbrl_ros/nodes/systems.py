@@ -100,7 +100,10 @@ def simulated_system(world: str, out: str | Path | None, settings: Iterable[Sett
 def robot_system(out: str | Path | None, settings: Iterable[Settings]) -> System:
     """The same learner on a robot that keeps its own time. No node can hold up another."""
     run = _Run(settings)
+    from cbrl_ros.nodes.namespace_check import refuse_second_deployment
+
     namespace = checked_namespace(run[Hosting].namespace)
+    refuse_second_deployment(namespace)
     processes = [Process([node]) for node in ("guard", "watchdog", "critic", "actor", "scorer")]
     if run[Recording].record:
         processes.append(Process(["recorder"], optional=True, ends_last=True))

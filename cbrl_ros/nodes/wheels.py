@@ -18,6 +18,7 @@ STILL: Floats = np.zeros(2)
 LAST_ZEROS = 5  # a driver that listens with best effort may lose some
 LAST_ZEROS_APART_S = 0.01
 STOP_REPEATS = 2
+COMMANDS_KEPT = 30
 SEARCH_S = 0.2
 RECHECK_S = 1.0
 
@@ -30,7 +31,11 @@ class Wheels:
         self._sent_at = self._searched_at = -math.inf
         self._problem = ""
         self._moving, self._stops_owed = False, 0
-        self.speed = 0.0
+        self.recent: Floats = np.zeros((COMMANDS_KEPT, 2))  # oldest first
+
+    @property
+    def kind(self) -> str | None:
+        return self._commands.kind
 
     @property
     def idle_time(self) -> float:
@@ -39,7 +44,8 @@ class Wheels:
     def send(self, wheels: Floats) -> None:
         self._commands.publish(wheels)
         self._joints.publish(command_message("wheel_speeds", wheels, self._profile))
-        self._sent_at, self.speed = time.monotonic(), float(wheels[0] + wheels[1]) / 2
+        self._sent_at = time.monotonic()
+        self.recent[:-1], self.recent[-1] = self.recent[1:], wheels
         was_moving, self._moving = self._moving, bool(wheels.any())
         if was_moving or self._moving:
             self._stops_owed = 0 if self._moving else STOP_REPEATS

@@ -24,6 +24,7 @@ class DrivenRobot:
         self._target: Floats = np.zeros(2)
         self._expiry = math.inf
         self._touched = False
+        self._restraint = False, False
         self._log = array("f")
 
     @property
@@ -37,6 +38,13 @@ class DrivenRobot:
         if age < timeout and np.isfinite(wheels).all():
             self._target = wheels
             self._expiry = self.time + timeout - age
+
+    def restrain(self, *, wedged: bool, slipping: bool) -> None:
+        """Wedged wheels stop turning. Slipping ones turn, and the odometry counts that."""
+        if (wedged, slipping) != self._restraint:
+            self._restraint = wedged, slipping
+            self.simulator.motors.gain = float(not wedged)
+            self.simulator.traction = np.full(2, float(not slipping))
 
     def advance_to(self, time: float) -> None:
         if self._expiry < time:

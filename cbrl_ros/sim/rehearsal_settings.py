@@ -4,7 +4,21 @@ from typing import Literal
 
 from cbrl_ros.settings import Settings, setting
 
-Fault = Literal["none", "silent", "stale", "invalid", "no_odometry", "clock_stopped", "clock_jump"]
+Fault = Literal[
+    "none",
+    "silent",
+    "stale",
+    "invalid",
+    "no_odometry",
+    "clock_stopped",
+    "clock_jump",
+    "stall",
+    "slip",
+    "frozen",
+    "bump",
+    "cliff",
+    "wheel_drop",
+]
 
 
 class RehearsalSettings(Settings):

@@ -34,6 +34,7 @@ calibration:  # the curve of iRobot's simulator, for a bright wall; a dark one r
   - [0.13, 102]
   - [0.15, 59]
   - [0.17, 34]
+hazard_vector_topics: [hazard_detection]  # bumps, cliffs, wheel drops and its own reflexes
 odometry_rate: 20
 command_type: auto  # the robot takes Twist; its simulator takes TwistStamped
 command_timeout: 0.5

@@ -58,7 +58,7 @@ def test_the_robot_stands_until_the_watchdog_could_stop_it(deploy):
 
 
 def test_frozen_nodes_stop_the_robot_and_a_killed_command_leaves_no_orphan(deploy, tmp_path):
-    with deploy(*ARMED, "--save-interval", 0.1) as run:
+    with deploy(*ARMED, "--save-interval", 0.1, "--max-outage", 3600) as run:
         for node in ("critic", "actor", "guard"):
             run.until_moving()
             run.process(node).suspend()

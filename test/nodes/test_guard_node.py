@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from cbrl_ros.control.topics import GuardStep, Mode
+from cbrl_ros.robot.motion import wheels_of
 from cbrl_ros.robot.ranges import stamp_seconds
 
 pytestmark = pytest.mark.ros
@@ -131,11 +132,122 @@ def test_teleoperation_takes_priority_and_stops_when_its_commands_do(guard_bench
     assert bench.stays_still()
 
 
-def test_the_learner_drives_again_after_teleoperation(guard_bench):
+def test_after_a_person_has_taken_over_the_learner_waits_to_be_handed_the_robot(guard_bench, graph):
     bench = guard_bench(teleop_priority=0.5)
     bench.drive()
     bench.step_until(lambda: bench.state == "teleop", each=lambda: bench.steer(0.0, 1.0))
+    bench.until_held("taken over")
+    assert bench.stays_still()
+    bench.step_until(lambda: bench.wheels.sum() < 0, each=lambda: bench.steer(-0.1, 0.0))
+    bench.until_held("taken over")
+    graph.call("guard/arm")
     bench.drive()
+
+
+@pytest.mark.parametrize("silent", ["ir3", "odom", "actor"])
+def test_after_a_long_outage_the_robot_waits_to_be_armed(bench, graph, silent):
+    bench.silent = {silent}
+    began = bench.time
+    bench.step_until(lambda: bench.state == "outage")
+    assert 3 < bench.time - began < 4
+    bench.silent = set()
+    assert bench.stays_still()
+    graph.call("guard/arm")
+    bench.drive()
+
+
+def test_a_wedged_robot_is_disarmed_and_drives_once_it_is_freed_and_armed(guard_bench, graph):
+    bench = guard_bench(timeout=10.0)
+    bench.drive()
+    bench.wedged = True
+    bench.step_until(lambda: "could not get free" in bench.events[-1].data)
+    bench.until_held("stall")
+    bench.wedged = False
+    assert bench.stays_still()
+    graph.call("guard/arm")
+    bench.drive()
+
+
+def test_the_switches_that_the_profile_names_reach_the_guard(guard_bench, graph, tmp_path):
+    from std_msgs.msg import Bool
+
+    file = tmp_path / "robot.yaml"
+    file.write_text("based_on: khepera\nbumper_topics: bumper\nwheel_drop_topics: dropped")
+    bench = guard_bench(robot=str(file), timeout=10.0)
+    bench.step_until(lambda: bench.events and "on bumper" in bench.events[-1].data)
+    assert bench.stays_still()
+    bumper, dropped = (graph.node.create_publisher(Bool, name, 1) for name in ("bumper", "dropped"))
+    bench.drive()
+    bench.step_until(lambda: bench.state == "bump", each=lambda: bumper.publish(Bool(data=True)))
+    bench.step_until(lambda: bench.wheels.any() and bench.wheels.sum() <= 0)
+    bumper.publish(Bool(data=False))
+    bench.step_until(lambda: np.allclose(bench.wheels, bench.wanted))
+    assert stopped(bench)
+    dropped.publish(Bool(data=True))
+    bench.until_held("wheel drop")
+
+
+@pytest.mark.parametrize("speed", [0.0, 0.123])
+def test_another_node_that_sends_commands_disarms_the_guard_and_is_named(guard_bench, graph, speed):
+    from geometry_msgs.msg import Twist
+
+    bench = guard_bench(timeout=10.0)
+    joystick, command = graph.node.create_publisher(Twist, "cmd_vel", 1), Twist()
+    bench.step_until(lambda: joystick.get_subscription_count() == 2)
+    bench.drive()
+    for _ in range(10):
+        bench.step()
+    assert bench.state == "driving"
+    command.linear.x = speed
+    bench.step_until(lambda: bench.state == "other commander", lambda: joystick.publish(command))
+    assert f"/{graph.namespace}/test also sends" in bench.events[-1].data
+    assert "disarmed" in bench.events[-1].data
+
+
+def test_no_malformed_message_raises_inside_the_guard(guard_bench, graph):
+    from geometry_msgs.msg import Twist, TwistStamped
+    from nav_msgs.msg import Odometry
+    from sensor_msgs.msg import LaserScan
+    from std_msgs.msg import Float64MultiArray
+
+    from cbrl_ros.nodes.base import LOOP_QOS, time_message
+
+    bench = guard_bench(robot="turtlebot3", timeout=10.0, teleop_priority=0.5)
+    bench.wanted = (0.1, 0.1)
+    bench.drive()
+    publishers = {}
+
+    def send(topic, message):
+        if topic not in publishers:
+            publishers[topic] = graph.node.create_publisher(type(message), topic, LOOP_QOS)
+            graph.until(publishers[topic].get_subscription_count)
+        if hasattr(message, "header"):
+            message.header.stamp = time_message(bench.time + 0.01)
+        publishers[topic].publish(message)
+        bench.settle()
+
+    for odd in (math.nan, math.inf, -math.inf, 3e38, -1.0, 0.0):
+        odometry, twist = Odometry(), Twist()
+        pose = odometry.pose.pose
+        pose.position.x = pose.orientation.z = pose.orientation.w = odd
+        twist.linear.x = twist.angular.z = odd
+        for length in range(7):
+            send("actor/wanted", Float64MultiArray(data=[odd] * length))
+            send("actor/wanted", Float64MultiArray(data=[bench.time, *[odd] * length]))
+        for topic, message in (
+            ("odom", odometry),
+            ("scan", LaserScan()),
+            ("scan", LaserScan(angle_increment=0.02, range_max=odd, ranges=[odd] * 360)),
+            ("scan", LaserScan(angle_min=odd, angle_increment=odd, ranges=[1.0] * 3)),
+            ("cmd_vel_teleop", twist),
+            ("cmd_vel_teleop_stamped", TwistStamped(twist=twist)),
+        ):
+            send(topic, message)
+            bench.step()
+        graph.call("guard/arm")
+    speeds = np.array([wheels_of(command, bench.profile) for command in bench.commands])
+    assert np.abs(speeds).max() <= bench.profile.max_wheel_speed + 1e-9
+    bench.step_until(lambda: bench.state == "driving", each=lambda: graph.call("guard/arm"))
 
 
 def test_speed_is_limited_and_the_critic_is_told_what_was_executed(guard_bench):
@@ -155,8 +267,8 @@ def stopped(bench):
 def test_an_obstacle_stops_the_robot_and_the_critic_hears_of_it(bench):
     bench.ranges[2:4] = 0.03
     bench.step_until(lambda: stopped(bench))
-    bench.graph.until(lambda: any(event.data.startswith("obstacle") for event in bench.events))
     bench.graph.until(lambda: bench.wheels.sum() <= 0)
+    bench.step_until(lambda: any(event.data.startswith("obstacle") for event in bench.events))
 
 
 def test_an_overdue_command_is_checked_again_against_readings_that_have_aged(bench):

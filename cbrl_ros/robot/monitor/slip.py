@@ -81,7 +81,11 @@ class SlipCheck:
         points = distances[:, None] * self._directions
         moved = place + points * np.exp(1j * yaw)
         margins = margins[known]
-        margin = np.where(seen[known], margins, np.inf)[..., None] + self._tolerance / 4 + drift * path**2 / 2
+        margin = (
+            np.where(seen[known], margins, np.inf)[..., None]
+            + self._tolerance / 4
+            + drift * path**2 / 2
+        )
 
         curvature = -yaw / np.where(np.abs(ahead) > 1e-6, ahead, 1e-6)
         squared = np.abs(points) ** 2 / 2
