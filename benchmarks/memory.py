@@ -18,7 +18,15 @@ from deployed import deployed
 
 NODES = ("critic", "actor", "guard", "watchdog", "scorer", "recorder")
 MARKS = (0.02, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0)
-ARGUMENTS = ("--arm", "--use-sim-time", "--no-disarm-on-clock-jump", "--learn-minutes", 6000)
+ARGUMENTS = (
+    "--arm",
+    "--use-sim-time",
+    "--no-disarm-on-clock-jump",
+    "--learn-minutes",
+    6000,
+    "--max-outage",
+    3600,
+)
 
 
 def main(hours=1.0, robot="khepera", world="corridor"):

@@ -59,7 +59,7 @@ def deploy(name, seed, learn_minutes, real_time):
     namespace = f"{name}_{seed}"
     options = f"--robot {name} --seed {seed} --namespace {namespace} --arm --no-record"
     options += f" --learn-minutes {learn_minutes} --drive-minutes {DRIVE_MINUTES}"
-    options += "" if real_time else " --use-sim-time --no-disarm-on-clock-jump"
+    options += "" if real_time else " --use-sim-time --no-disarm-on-clock-jump --max-outage 3600"
     with own_context() as (context, ending), TemporaryDirectory() as folder:
         world = load_world(WORLDS[name])
         robot = RehearsalRobot(driver, world, link, seed, context=context, namespace=namespace)

@@ -67,7 +67,7 @@ class GuardNode(SensingNode):
         self._teleop_at = -math.inf  # in real time, as the person at the controls lives it
         self._wanted_at = self._sent_at = self._observed_at = -math.inf
         # Were this node to die before the watchdog is ready, nothing would stop the wheels.
-        self._unwatched = "watchdog" in self.settings(Wiring).awaited
+        self._unwatched = self._deployed = "watchdog" in self.settings(Wiring).awaited
         # A physical robot is always named, so a guard with the default one is for a simulator.
         self._simulated = "robot" not in self.settings(RobotChoice).model_fields_set
         self._namespace_check = NamespaceCheck(self._objection)
@@ -101,6 +101,7 @@ class GuardNode(SensingNode):
         self._supervisor.halt()
         self._report()
         self._status.show(ENDED)
+        self._namespace_check.raise_if_failed()
 
     def on_distances(self, topic: int, distances: float | Floats) -> None:
         if not self.lockstep:
@@ -179,7 +180,7 @@ class GuardNode(SensingNode):
     def _fault(self, now: float) -> Fault | None:
         idle = now - self._wanted_at > self._timeout and not self._interlock.taken_over
         fault = (
-            (None if self._namespace_check.passed else STARTING)
+            (None if self._admitted else STARTING)
             or self._clock_watch.fault(time.monotonic())
             or self.readings.fault(now, self._safety)
             or self._graph_fault
@@ -192,20 +193,26 @@ class GuardNode(SensingNode):
 
     def _check_graph(self) -> None:
         self._simulated |= count_publishers(self, topics.SIM_STATE) > 0
-        self._namespace_check.check()
+        if self._namespace_check.check():
+            self.finish()
         crowded = self._namespace_check.objection or other_guard(self, own=1)
         self._graph_fault = NOT_ALONE if crowded else self._hazards.fault()
-        if self._namespace_check.passed and (intrusion := self._command_watch.check()):
+        if self._admitted and (intrusion := self._command_watch.check()):
             self._interlock.disarm_for(intrusion)
 
     def _objection(self) -> str:
         """Of two guards, the newcomer leaves."""
         if not self._namespace_check.passed and (objection := other_guard(self, own=1)):
             return objection
-        if not self._simulated or "watchdog" in self.settings(Wiring).awaited:
+        if not self._simulated or self._deployed:
             return ""
         robot = other_robot(self, self.profile, own=count_publishers(self, topics.SIM_STATE))
         return robot and f"{robot} To drive that robot, use cbrl deploy."
+
+    @property
+    def _admitted(self) -> bool:
+        """A deployment has looked for another before it started."""
+        return self._deployed or self._namespace_check.passed
 
     @property
     def _teleoperated(self) -> bool:
@@ -244,7 +251,7 @@ class GuardNode(SensingNode):
     def _hold(self, fault: Fault, report: bool = False) -> None:
         was_moving, self._mode = self._mode != Mode.HELD, Mode.HELD
         due = was_moving or self._wheels.idle_time > self.profile.period
-        if self.lockstep or (due and self._namespace_check.passed):
+        if self.lockstep or (due and self._admitted):
             self._wheels.send(STILL)
         if was_moving or report:
             self._supervisor.halt()

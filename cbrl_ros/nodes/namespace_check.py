@@ -13,22 +13,24 @@ from cbrl_ros.nodes.commands import robot_listeners
 from cbrl_ros.robot.motion import ODOMETRY_TYPE
 from cbrl_ros.robot.profile import Profile
 
-DISCOVERY_S = 1.5  # after this, a new node has heard of the others
+DISCOVERY_S = 3.5  # Fast DDS announces a node every 3 s, and a newcomer may miss the first
 CHECK_S = 0.1
 CONFIRMING_S = 0.5  # a node that is starting or ending is known only in part for a moment
 SENSOR_TYPES = ("sensor_msgs/", ODOMETRY_TYPE)
 
 
 class NamespaceCheck:
-    """Ends the node with the message that `find_objection` gives, if it gives one."""
+    """Has `passed` once discovery found no objection, and `failed` whenever one lasts."""
 
     def __init__(self, find_objection: Callable[[], str]) -> None:
         self._find_objection, self.objection = find_objection, ""
         self._started = self._objected_at = time.monotonic()
-        self.passed = False
+        self.passed = self.failed = False
 
-    def check(self) -> None:
-        """Call it every CHECK_S."""
+    def check(self) -> bool:
+        """Call it every CHECK_S. Gives `failed`."""
+        if self.failed:
+            return True
         earlier = self.objection
         now, self.objection = time.monotonic(), self._find_objection()
         if not self.objection:
@@ -36,16 +38,22 @@ class NamespaceCheck:
         elif not earlier:
             self._objected_at = now
         elif now - self._objected_at > CONFIRMING_S:
+            self.failed = True
+        return self.failed
+
+    def raise_if_failed(self) -> None:
+        """Not from a callback, where the executor would print a traceback."""
+        if self.failed:
             raise UserError(self.objection)
 
     def wait(self, probe: Node) -> None:
         """Until the check has passed, for a `probe` that exists only to look."""
         try:
-            while not self.passed:
+            while not (self.check() or self.passed):
                 time.sleep(CHECK_S)
-                self.check()
         finally:
             probe.destroy_node()
+        self.raise_if_failed()
 
 
 def count_publishers(node: Node, topic: str) -> int:

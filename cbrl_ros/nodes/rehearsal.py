@@ -106,7 +106,7 @@ class RehearsalRobot(Node):
             executor.remove_node(self)
             executor.shutdown()
 
-    def repeat(self, period: float, action: Callable[[], None], turn: int = 0) -> None:
+    def repeat(self, period: float, action: Callable[[], object], turn: int = 0) -> None:
         """Calls `action` every `period` of the robot's time."""
 
         def act_and_repeat() -> None:

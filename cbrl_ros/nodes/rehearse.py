@@ -29,10 +29,12 @@ def rehearse(
         probe = Node("rehearsal_probe", **options)
         NamespaceCheck(lambda: other_robot(probe, profile, own=0)).wait(probe)
         robot = RehearsalRobot(profile, world, settings, seed, **options)
-        robot.repeat(1.0, NamespaceCheck(lambda: other_robot(robot, profile, own=1)).check)
+        alone = NamespaceCheck(lambda: other_robot(robot, profile, own=1))
+        robot.repeat(1.0, alone.check)
         announce()
         try:
-            robot.run(ending.is_set)
+            robot.run(lambda: ending.is_set() or alone.failed)
         finally:
             robot.destroy_node()
+    alone.raise_if_failed()
     return score_phase(robot.trace(), profile.period, robot.robot.simulator.floor)

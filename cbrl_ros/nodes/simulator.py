@@ -60,7 +60,7 @@ class SimulatorNode(BaseNode):
         if is_own_namespace(self.get_namespace()):
             self._namespace_check.passed = True
         else:
-            self.every(CHECK_S, self._namespace_check.check)
+            self.every(CHECK_S, self._check_namespace)
         self._looking = self.every(LOOK_S, self._look_for_listeners)
 
     def begin(self) -> None:
@@ -88,6 +88,13 @@ class SimulatorNode(BaseNode):
         messages = self._driver.messages(ranges, stamp)
         for publisher, message in zip(self._range_publishers, messages, strict=True):
             publisher.publish(message)
+
+    def close(self) -> None:
+        self._namespace_check.raise_if_failed()
+
+    def _check_namespace(self) -> None:
+        if self._namespace_check.check():
+            self.finish()
 
     def _look_for_listeners(self) -> None:
         awaited = self.settings(Wiring).awaited

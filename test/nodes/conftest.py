@@ -4,9 +4,11 @@ import pytest
 
 
 @pytest.fixture
-def graph():
+def graph(monkeypatch):
     from ros_tools import open_graph
 
+    # Nodes in the test's own process know of each other at once.
+    monkeypatch.setattr("cbrl_ros.nodes.namespace_check.DISCOVERY_S", 0.1)
     with open_graph() as opened:
         yield opened
 

@@ -53,7 +53,8 @@ def test_on_a_robot_the_experiment_waits_to_be_armed_and_ends_standing(graph):
     from cbrl_ros.nodes.guard import GuardNode
 
     with rehearsing(graph, load_profile("khepera"), "dead_end", clock_speed=5) as robot:
-        graph.add(GuardNode, use_sim_time=True, disarm_on_clock_jump=False)
+        patient = {"disarm_on_clock_jump": False, "max_outage": 3600.0}
+        graph.add(GuardNode, robot="khepera", use_sim_time=True, **patient)
         node = graph.add(AnticipationNode, use_sim_time=True, episodes=1)
         graph.until(lambda: len(robot.commands) > 10)
         assert not any(command.wheels.any() for command in robot.commands.copy())
