@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cbrl_ros.control.controllers import make_actor, make_critic
+from cbrl_ros.control.controllers import esn_agent
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.robot.guard import Guard, GuardSettings
 from cbrl_ros.robot.monitor.motion_monitor import Alarm, MotionMonitor
@@ -72,8 +72,8 @@ class MonitoredRobots:
         self._noise = np.hypot(profile.range_noise, flaw(0.025) * profile.sensor_reach)
         self._resolution, self._driver = resolution, driver
         if driver is None:
-            self._critic = make_critic("", profile, LearnerSettings(), seeds)
-            self._actor = make_actor("", profile, LearnerSettings(), seeds)
+            agent = esn_agent("", profile, LearnerSettings(), seeds)
+            self._critic, self._actor = agent.critic, agent.actor
         self._guard = Guard(profile, GuardSettings(), count)
         self.monitor = MotionMonitor(profile, self._guard.top_speed, count)
         self.time, self.fault, self._executed = 0.0, None, None
@@ -109,9 +109,9 @@ class MonitoredRobots:
             self._executed = self._guard.step(ranges, self._driver(ranges))
             return
         pose = _delayed(self._poses, self._odometry_delay)
-        outlook = self._critic.observe(ranges, pose, self._executed)
-        wanted = self._actor.act(outlook, ranges)
-        self._executed = self._guard.step(ranges, wanted, outlook.balance)
+        output = self._critic.observe(ranges, pose, self._executed)
+        wanted = self._actor.act(output, ranges)
+        self._executed = self._guard.step(ranges, wanted, output.balance)
 
     def _pass_tick(self):
         simulator, commands = self.simulator, self._executed.wheels
@@ -144,4 +144,4 @@ class MonitoredRobots:
 
 
 def _delayed(values, ticks):
-    return np.array([values[tick][robot] for robot, tick in enumerate(ticks)])
+    return np.array(values)[ticks, np.arange(len(ticks))]
