@@ -29,6 +29,7 @@ COLUMNS = {
     "guard_stops": "guard stops",
     "penalised_fraction": "share penalised",
     "coverage": "coverage",
+    "mean_reward": "mean reward",
 }
 
 
