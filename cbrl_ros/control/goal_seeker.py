@@ -18,15 +18,15 @@ AHEAD = np.abs(HEADINGS) < 0.1
 class SeekerGains(NamedTuple):
     """Found by benchmarks/goal_seeker.py. They have no units, so they serve every robot."""
 
-    margin: float = 0.6  # 0 is the sensors' blind distance, and 1 the penalty distance
-    blocked_cost: float = 3.8
-    turn_cost: float = 0.4
-    reversal_cost: float = 0.4  # of turning against the present turn
-    steering: float = 0.8
-    alignment: float = 2.1  # the higher, the more it turns on the spot before it drives
-    braking: float = 0.6  # it slows down within this many sensor ranges of an obstacle
-    least_speed: float = 0.1
-    least_margin: float = 0.6  # share of the margin that is left next to the goal
+    margin: float = 0.62  # 0 is the sensors' blind distance, and 1 the penalty distance
+    blocked_cost: float = 3.53
+    turn_cost: float = 0.41
+    reversal_cost: float = 1.56  # of turning against the present turn
+    steering: float = 0.81
+    alignment: float = 1.05  # the higher, the more it turns on the spot before it drives
+    braking: float = 0.57  # it slows down within this many sensor ranges of an obstacle
+    least_speed: float = 0.08
+    least_margin: float = 0.79  # share of the margin that is left next to the goal
 
 
 class HeadStraight(Agent):

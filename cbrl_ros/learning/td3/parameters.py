@@ -31,7 +31,8 @@ class Parameters:
         self._count_update = elementwise("add", self._updates, one, out=self._updates)
         self.rate = rate
         self.decay = 0.0
-        self._fused = works(lambda: self._fused_adam(*self.weights.new_ones(4, 1), one))
+        w, g, m, v = self.weights.new_ones(4, 1)
+        self._fused = works(lambda: self._fused_adam(w, g, m, v, one))
 
     def descend(self) -> None:
         """One step of Adam, without the costly bookkeeping of torch.optim."""
