@@ -5,7 +5,8 @@
 Robots learn and drive without ROS, watched by the monitor that the guard node uses. Half are
 perfect and half have the flaws that test/monitored.py lists. The hours are shared among a
 cluttered world, a ring corridor, open space, a straight corridor with no features, and a round
-room. Then each fault is staged on the robots of the first two.
+room. Then each fault is staged in the cluttered world, and the table gives the shares of robots
+that raise an alarm within 2 s and within 8 s.
 """
 
 import sys
@@ -50,7 +51,7 @@ def false_alarms(raised):
 
 def times_to_alarm(profile, world, seeds, fault):
     robots = MonitoredRobots(profile, world, seeds, flawed=np.arange(len(seeds))[:, None] % 4 > 1)
-    robots.run(40)
+    robots.run(20)
     began, times = robots.time, np.full(len(seeds), np.inf)
     robots.stage(fault)
     for each in robots.run(WATCHED_S):

@@ -29,7 +29,7 @@ class CollisionCheck:
         """`margin` is the gap, in metres, to leave beyond the sensors' blind distance."""
         self._profile, self._margin = profile, margin
         self._blind = profile.blind_distance
-        self._horizon = profile.period + reaction_time
+        self.reaction_time = reaction_time
         self._facing = np.cos(profile.bearings)
         half_width = math.radians(profile.sensor_width) / 2
         # Each sensor with its neighbour to the left, and the angle between their fields of view.
@@ -51,6 +51,10 @@ class CollisionCheck:
         self._oldest = 0
         self.traction: Floats = np.ones(2)
         self._excess_refuted = np.zeros(count)
+
+    @property
+    def _horizon(self) -> float:
+        return self._profile.period + self.reaction_time
 
     def stoppable_speed(self) -> float:
         """The speed past which an obstacle at the end of the sensors' reach is already too near."""

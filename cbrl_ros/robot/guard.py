@@ -30,7 +30,8 @@ class GuardSettings(Settings):
     )
     reaction_time: float = setting(
         0.05,
-        "Delay from a reading to the wheels, beyond one control period, that stops allow for.",
+        "Delay from a reading to the wheels, beyond one control period, that stops allow for. "
+        "On a robot, the measured delay counts where it is longer.",
         unit="s",
         low=0,
         high=2,
@@ -56,6 +57,7 @@ class Guard:
         self.top_speed = settings.speed_limit * min(
             profile.driving_speed, self._collisions.stoppable_speed()
         )
+        self._safe_speed = self.top_speed
         facing = np.cos(profile.bearings)
         self._leftward = np.sin(profile.bearings) * (facing > -0.1)
         self._recovery_travel = RECOVERY_SPEED * self.top_speed * profile.period
@@ -72,6 +74,11 @@ class Guard:
         self._wheels = np.zeros_like(self._wheels)
         self._recovery_step[:] = 0
         self._free_behind[:] = 0
+
+    def allow_for(self, reaction_time: float) -> None:
+        """Stops allow for this delay from now on, in place of that of the settings."""
+        self._collisions.reaction_time = reaction_time
+        self._safe_speed = min(self.top_speed, self._collisions.stoppable_speed())
 
     def forget(self) -> None:
         """The robot did not move as commanded, so what it has passed is no longer where it was."""
@@ -103,7 +110,7 @@ class Guard:
         """
         self._collisions.traction = traction(balance)
         blind = np.logical_or(np.isnan(ranges).any(axis=1), ~np.isfinite(wanted).all(axis=1))
-        wanted = limit_wheels(np.where(blind[:, None], 0.0, wanted), self.top_speed)
+        wanted = limit_wheels(np.where(blind[:, None], 0.0, wanted), self._safe_speed)
         if not recover:
             self._recovery_step[:], self._cramped[:] = 0, False
         if self._recovery_step.any():

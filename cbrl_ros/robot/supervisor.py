@@ -10,6 +10,7 @@ from cbrl_ros.robot.escape import LONGEST_REVERSE_S, Escape
 from cbrl_ros.robot.guard import RECOVERY_SPEED, Executed, Guard, GuardSettings
 from cbrl_ros.robot.hazards import Hazard
 from cbrl_ros.robot.kinematics import EVEN
+from cbrl_ros.robot.monitor.delay import DelayEstimator
 from cbrl_ros.robot.monitor.motion_monitor import Alarm, MotionMonitor
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.robot.stop_outcome import StopOutcome
@@ -40,6 +41,8 @@ class Supervisor:
         self._guard = guard = Guard(profile, settings)
         self._outcome = StopOutcome(profile, guard.margin)
         self.monitor = MotionMonitor(profile, guard.top_speed)
+        self.delay = DelayEstimator()
+        self._least_delay = settings.reaction_time
         self.hazards: set[Hazard] = set()
         self.events: list[Event] = []
         self.speed_share = 1.0  # of its commands, which a robot keeps to while it slows itself
@@ -160,12 +163,20 @@ class Supervisor:
     def _measure(self, slowed: bool) -> None:
         history = self.monitor.history
         known = np.isfinite(history.measured[0, 0]).all()
+        if known:
+            self._allow_for_delay()
         travel = np.nan_to_num((history.measured if known else history.commanded)[0, 0])
         # The slower wheel counts, so that a turn, which swings the rear about, earns less.
         room = self._room_behind + float(travel.min())
         self._room_behind = min(max(room, 0.0), LONGEST_REVERSE_S * self._speed)
         share = self.monitor.achieved_share(SLOWDOWN_WINDOW_S).mean() if slowed and known else 1
         self.speed_share = min(max(float(share), SLOWEST_SHARE), 1.0)
+
+    def _allow_for_delay(self) -> None:
+        self.delay.update(self.monitor.history)
+        # So much of the measured delay comes from the control period and from the odometry's.
+        usual = (self._profile.period + self._profile.odometry_period) / 2
+        self._guard.allow_for(max(self.delay.seconds - usual, self._least_delay))
 
     def _forget(self) -> None:
         self.monitor.history.clear()

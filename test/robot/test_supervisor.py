@@ -155,10 +155,21 @@ def test_the_create_3s_hazards_are_read_by_irobots_numbers():
     assert source.topic == "hazard_detection" and not source.read(Message(detections=[]))
 
 
+@pytest.mark.parametrize("name", ["khepera", "epuck2", "thymio"])
+def test_it_measures_a_delay_of_300_ms_that_it_was_not_told_and_touches_nothing(name):
+    profile = load_profile(name)
+    start = (2 - profile.radius - 1.5 * profile.sensor_reach, 0.0, 0.0)
+    robot = Supervised(name, start, delay_steps=round(0.3 / profile.period))
+    robot.run(8)
+    assert robot.stops and not robot.touched
+    assert robot.supervisor.delay.seconds == pytest.approx(0.3, abs=0.11)
+
+
 @pytest.mark.parametrize("yaw", [0.0, 0.45])
 @pytest.mark.parametrize(("delay_steps", "outcome"), [(0, SHORT), (6, TOO_LATE)])
 def test_a_stop_is_called_short_only_if_it_was(yaw, delay_steps, outcome):
     robot = Supervised("khepera", start=(1.75, 0.0, yaw), delay_steps=delay_steps)
+    robot.simulator.odometry[:] = np.nan  # or the delay would be measured
     while not robot.events:
         robot.run(0.1)
     assert robot.touched == (outcome == TOO_LATE)
