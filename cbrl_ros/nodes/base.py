@@ -24,6 +24,7 @@ Group = TypeVar("Group", bound=Settings)
 RCLPY_PARAMETERS = ("use_sim_time", "start_type_description_service")
 # A node that joins late, or falls behind, still gets these: nothing depends on who starts first.
 LOOP_QOS = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+LATCHED_QOS = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 HISTORY_QOS = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 

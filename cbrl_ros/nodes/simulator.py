@@ -14,7 +14,9 @@ from cbrl_ros.nodes.commands import COMMAND_CLASSES, COMMAND_QOS
 from cbrl_ros.nodes.driver_messages import DriverMessages, hazard_publishers, odometry_message
 from cbrl_ros.nodes.isolation import is_own_namespace
 from cbrl_ros.nodes.namespace_check import CHECK_S, NamespaceCheck, other_robot
+from cbrl_ros.nodes.rviz_layout import has_tf
 from cbrl_ros.nodes.settings import Pace, RobotChoice, Wiring
+from cbrl_ros.nodes.transforms import TransformPublisher
 from cbrl_ros.robot.kinematics import twist_from_wheels
 from cbrl_ros.robot.motion import wheels_of
 from cbrl_ros.robot.profile import load_profile
@@ -43,6 +45,7 @@ class SimulatorNode(BaseNode):
             for topic in profile.range_topics
         ]
         self._odometry = self.create_publisher(Odometry, profile.odometry_topic, LOOP_QOS)
+        self._transforms = TransformPublisher(self, profile) if has_tf() else None
         self._clock_publisher = self.create_publisher(Clock, "/clock", 1)
         self._publish_state = self.record_publisher(topics.SIM_STATE, HISTORY_QOS)
         kind = "twist" if profile.command_type == "auto" else profile.command_type
@@ -84,6 +87,8 @@ class SimulatorNode(BaseNode):
         self._stamp = stamp_seconds(motion) or 0.0
         x, y, yaw = pose.tolist()
         self._publish_state(SimState(self._stamp, x, y, yaw, touching))
+        if self._transforms:
+            self._transforms.publish(odometry, pose, stamp)
         self._odometry.publish(motion)
         messages = self._driver.messages(ranges, stamp)
         for publisher, message in zip(self._range_publishers, messages, strict=True):

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import Point
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from cbrl_ros.control import topics
 from cbrl_ros.control.topics import CriticStep, SimState
-from cbrl_ros.nodes.base import LOOP_QOS, BaseNode
+from cbrl_ros.nodes.base import LATCHED_QOS, LOOP_QOS, BaseNode
 from cbrl_ros.nodes.settings import RobotChoice, Wiring
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.sim.sdf import load_world
@@ -40,9 +39,8 @@ class ViewNode(BaseNode):
         self.on_record(topics.CRITIC_STEP, self._on_step, LOOP_QOS)
         if world:
             self.on_record(topics.SIM_STATE, lambda data: self._move(SimState(*data)), LOOP_QOS)
-            latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
             walls = self._lines("walls", Marker.LINE_LIST, _sides(load_world(world)), GREY, 0.15)
-            publisher = self.create_publisher(MarkerArray, "view/walls", latched)
+            publisher = self.create_publisher(MarkerArray, "view/walls", LATCHED_QOS)
             publisher.publish(MarkerArray(markers=[walls]))
         self.every(DRAW_S, self._draw)
 
