@@ -3,12 +3,13 @@
 PYTHON ?= python3
 VENV ?= .venv
 JAZZY ?= .venv-jazzy
+UBUNTU ?= $(CURDIR)/.venv-ubuntu
 
 # A sourced ROS stays out: these environments have an rclpy of their own.
 CLEAN = env -u PYTHONPATH -u LD_LIBRARY_PATH -u AMENT_PREFIX_PATH
 INSTALL = -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo setup test test-jazzy lint
+.PHONY: demo setup test test-jazzy test-workspace lint
 
 demo: $(VENV)/.has-ros
 	@$(CLEAN) $(VENV)/bin/cbrl run corridor --sim builtin $(ARGS)
@@ -20,6 +21,9 @@ test: $(VENV)/.has-all
 
 test-jazzy: $(JAZZY)/.has-jazzy
 	$(CLEAN) $(JAZZY)/bin/python -m pytest -m "ros and not td3 and not gazebo" $(ARGS)
+
+test-workspace: $(UBUNTU)/.has-ubuntu
+	$(CLEAN) .ci/workspace "$(UBUNTU)" $(ARGS)
 
 lint: $(VENV)/.has-all
 	$(VENV)/bin/ruff check .
@@ -42,6 +46,13 @@ $(VENV)/.has-all: setup.py constraints.txt | $(VENV)/bin/pip
 # Jazzy's rclpy, with the numpy of Ubuntu 24.04.
 $(JAZZY)/.has-jazzy: setup.py | $(JAZZY)/bin/pip
 	$(CLEAN) $(JAZZY)/bin/python $(INSTALL) "numpy==1.26.*" -e ".[jazzy,test]"
+	@touch $@
+
+# Stands for a system's Python: the oldest that we support, with the libraries of Ubuntu 24.04.
+$(UBUNTU)/.has-ubuntu: .ci/ubuntu.txt
+	"$(CONDA)" create --yes --quiet --prefix "$(UBUNTU)" \
+		--override-channels --channel conda-forge python=3.10 pip
+	$(CLEAN) "$(UBUNTU)/bin/python" $(INSTALL) -r .ci/ubuntu.txt
 	@touch $@
 
 include gazebo.mk

@@ -42,6 +42,7 @@ setup(
         # ros2 run and launch look for executables here; a setup.cfg would take cbrl off the PATH.
         *shipped("scripts", Path("lib/cbrl_ros")),
     ],
+    # The one list of our libraries: in a ROS workspace, cbrl setup installs it.
     install_requires=[
         "click>=8.1",
         "contourpy>=1.1",
@@ -72,5 +73,5 @@ setup(
         "test": ["hypothesis", "psutil", "pytest", "pytest-timeout"],
         "lint": ["mypy", "ruff"],
     },
-    entry_points={"console_scripts": ["cbrl = cbrl_ros.cli.main:main"]},
+    entry_points={"console_scripts": ["cbrl = cbrl_ros.cli.entry:main"]},
 )

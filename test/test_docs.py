@@ -7,16 +7,15 @@ import subprocess
 import sys
 from contextlib import contextmanager, nullcontext
 from secrets import token_hex
-from types import SimpleNamespace
 
 import click
 import pytest
 from manual import PAGES, ROOT, anchors, blocks, commands, mentions, prose
 
 from cbrl_ros.cli import main, run_goal
+from cbrl_ros.nodes.launch_plan import LAUNCH_FILES
 from cbrl_ros.nodes.table import NODES
 from cbrl_ros.robot.profile import load_profile
-from cbrl_ros.settings import split_settings
 
 DRIVE = "--learn-minutes 0.2 --drive-minutes 0.05"
 ON_ROBOT = "--learn-minutes 0.02 --drive-minutes 0.01 --arm --timeout 10 --max-delay 10"
@@ -116,6 +115,8 @@ def test_a_page_can_be_followed_from_top_to_bottom(page, cbrl, tmp_path, monkeyp
         for program, *words in commands(language, text):
             if program == "cbrl" and words[0] == "anticipate" and "--deploy" in words:
                 continue  # its robot must be set down by hand, facing the end of an alley
+            if program == "cbrl" and words[0] in ("setup", "python"):
+                continue  # test_workspace.py runs these, in a workspace
             if program == "cbrl":
                 run_cbrl(cbrl, shortened(words))
             elif program == "python" and words[0].startswith("examples/"):
@@ -130,22 +131,15 @@ def test_each_command_and_option_that_is_mentioned_exists():
             if isinstance(command, click.Group) and not word.startswith("-"):
                 command = command.get_command(None, word)
         options = {name for p in command.params for name in (*p.opts, *p.secondary_opts)}
-        assert set(re.findall(r"--[a-z-]+", " ".join(words))) <= {*options, "--help"}, words
+        assert set(re.findall(r"--[a-z0-9-]+", " ".join(words))) <= {*options, "--help"}, words
 
 
-def test_each_launch_file_is_shown_with_arguments_that_it_takes(monkeypatch):
-    def declared(_file, _build, groups, arguments=(), defaults=None):
-        return groups, {*arguments, "out", "settings"}
-
-    # The launch package has no wheel, so this takes what each file hands to our adapter for it.
-    adapter = SimpleNamespace(launch_description=declared)
-    monkeypatch.setitem(sys.modules, "cbrl_ros.nodes.launching", adapter)
+def test_each_launch_file_is_shown_with_arguments_that_it_takes():
     shown = mentions("ros2", "launch", "cbrl_ros")
     assert {file for file, *_ in shown} == {path.name for path in ROOT.glob("launch/*.py")}
     for file, *words in shown:
-        groups, plain = runpy.run_path(str(ROOT / "launch" / file))["generate_launch_description"]()
         given = dict(word.split(":=") for word in words)
-        split_settings({k: v for k, v in given.items() if k not in plain}, groups, file)
+        LAUNCH_FILES[file.removesuffix(".launch.py")].checked(given)
 
 
 @pytest.mark.ros
@@ -172,18 +166,11 @@ def test_the_nodes_targets_and_scripts_that_are_mentioned_exist():
     assert [file for file in files if not (ROOT / file).exists()] == []
 
 
-def test_rosdep_and_the_pip_line_supply_every_requirement_and_the_workflow_uses_that_line():
-    [line] = re.findall(r'^pip install "numpy.*', (ROOT / "docs/install.md").read_text(), re.M)
-    assert line in (ROOT / ".github/workflows/ci.yml").read_text()
-    setup = (ROOT / "setup.py").read_text().partition("install_requires")[2].partition("]")[0]
-    rosdep = (
-        (ROOT / "package.xml")
-        .read_text()
-        .replace("python3-pil<", "python3-pillow<")
-        .replace("g-ext", "g_ext")
-    )
-    for requirement, name in re.findall(r'"(([\w.]+).*)"', setup):
-        assert f'"{requirement}"' in line or f">python3-{name}<" in rosdep, requirement
+def test_the_hosted_workflow_takes_the_steps_of_the_manual():
+    [steps] = [text for _, text in blocks(ROOT / "docs/install.md") if "colcon build" in text]
+    workflow = (ROOT / ".github/workflows/ci.yml").read_text()
+    for words in commands("sh", steps):
+        assert " ".join(words) in workflow
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -16,11 +16,19 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run
 
-  jazzy:
-    name: ros2 launch with ros_gz, on ROS 2 Jazzy
+  ros:
+    name: The manual's steps, on ROS 2 ${{ matrix.distribution }}
     runs-on: ubuntu-24.04
     timeout-minutes: 45
-    container: ros:jazzy
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { distribution: humble, sim: builtin }
+          - { distribution: jazzy, sim: gazebo }
+          - { distribution: kilted, sim: gazebo }
+          - { distribution: lyrical, sim: gazebo }
+    container: ros:${{ matrix.distribution }}
     defaults:
       run:
         shell: bash
@@ -31,22 +39,20 @@ jobs:
       - name: Install as docs/install.md says
         run: |
           apt-get update
-          apt-get install --yes python3-venv libegl-mesa0 libgl1-mesa-dri
-          rosdep update --rosdistro jazzy
-          source /opt/ros/jazzy/setup.bash
-          rosdep install --from-paths src --ignore-src --yes
-          python3 -m venv --system-site-packages .venv
-          source .venv/bin/activate
-          pip install "numpy<2" "matplotlib>=3.7" "mcap>=1.6" "pydantic>=2.7" "rosbags>=0.11" "threadpoolctl>=3.1"
-          python -m colcon build
-      - name: Learn the corridor in Gazebo
-        run: |
-          source /opt/ros/jazzy/setup.bash
-          source .venv/bin/activate
+          rosdep update --rosdistro "$ROS_DISTRO"
+          source "/opt/ros/$ROS_DISTRO/setup.bash"
+          rosdep install --from-paths src --ignore-src -y
+          colcon build
           source install/setup.bash
-          ros2 launch cbrl_ros corridor.launch.py sim:=gazebo learn_minutes:=2 drive_minutes:=1 out:=run
-          python - <<'END'
+          cbrl setup
+      - name: Learn the corridor, in a new terminal
+        run: |
+          source install/setup.bash
+          ros2 launch cbrl_ros corridor.launch.py out:=run
+          python3 - <<'END'
           import json
-          driving = json.load(open("run/summary.json"))["runs"][0]["driving"]
-          assert driving["minutes"] > 0.9 and driving["net_speed_mps"] > 0.12, driving
+          summary = json.load(open("run/summary.json"))
+          driving = summary["runs"][0]["driving"]
+          assert summary["sim"] == "${{ matrix.sim }}", summary["sim"]
+          assert driving["net_speed_mps"] >= 0.25 and driving["contacts"] == 0, driving
           END

@@ -9,6 +9,7 @@ import click
 from cbrl_ros.errors import UserError, describe_error, printing_notices
 from cbrl_ros.process import tune_process
 from cbrl_ros.stopping import on_stop, stop_now
+from cbrl_ros.workspace import install_hint
 
 COMMANDS = {
     "run": "Learn in a simulator, through the ROS nodes.",
@@ -25,6 +26,8 @@ COMMANDS = {
     "gym": "Train TD3-CBRL on a Gymnasium task.",
     "anticipate": "Run one of the anticipation paper's experiments through the ROS nodes.",
     "reproduce": "Repeat the papers' experiments, with figures and verdicts.",
+    "setup": "Install the Python libraries into a ROS workspace.",
+    "python": "Run the Python that has those libraries.",
 }
 
 ROS_MODULES = ("rclpy", "sensor_msgs", "nav_msgs", "geometry_msgs", "std_msgs", "std_srvs")
@@ -72,10 +75,7 @@ def main(arguments: list[str] | None = None) -> int:
         if extra is None:
             raise
         other_way = "source your ROS 2 installation, or " if extra == "ros" else ""
-        return _fail(
-            f"This command needs {error.name}: {other_way}run pip install '.[{extra}]' "
-            "in the cbrl_ros checkout."
-        )
+        return _fail(f"This command needs {error.name}: {other_way}{install_hint(extra)}.")
 
 
 def _fail(problem: object) -> int:

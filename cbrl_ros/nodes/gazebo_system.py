@@ -1,20 +1,19 @@
 """Gazebo's part of a system: its server, its window and the bridge."""
 
 import json
-import shlex
 from dataclasses import replace
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.nodes.settings import GazeboSettings
-from cbrl_ros.nodes.table import Include, Process, System
+from cbrl_ros.nodes.table import Process, System
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.gazebo.installation import (
     INSTALL_HINT,
     Installation,
     find_gazebo,
     require_gazebo,
-    ros_file,
 )
+from cbrl_ros.sim.gazebo.readings import CRASH_HINT
 from cbrl_ros.sim.gazebo.stage import BRIDGE_FILE, Stage, has_display, set_stage
 from cbrl_ros.sim.sdf import Scene
 
@@ -53,7 +52,7 @@ def with_gazebo(
     )
     table = str(stage.folder / BRIDGE_FILE)
     server = _gazebo(stage, "gazebo", stage.server_arguments, stage.server_environment)
-    processes = [server, _bridge(stage, table)]
+    processes = [replace(server, serves=True, failure_hint=CRASH_HINT), _bridge(stage, table)]
     if has_window:
         processes.append(_gazebo(stage, "gazebo_window", stage.window_arguments, stage.environment))
     parameters = {"**": {**shared, "real_time_factor": 0.0}, "bridge": {"config_file": table}}
@@ -66,14 +65,12 @@ def with_gazebo(
 
 
 def _gazebo(stage: Stage, label: str, arguments: list[str], environment: dict[str, str]) -> Process:
-    launch_file = ros_file("share/ros_gz_sim/launch/gz_sim.launch.py")
-    launch_arguments = {"gz_args": shlex.join(arguments), "on_exit_shutdown": "true"}
+    """Not through ros_gz_sim's launch file, whose shell hides a crash and swallows signals."""
     return Process(
         command=stage.command(arguments),
         label=label,
         environment=environment,
         takes_ros_arguments=False,
-        include=Include(launch_file, launch_arguments) if launch_file else None,
     )
 
 
@@ -82,4 +79,6 @@ def _bridge(stage: Stage, table: str) -> Process:
         return Process(["bridge"], environment=stage.environment)
     parameter = f"config_file:={json.dumps(table, ensure_ascii=False)}"
     command = [str(stage.gazebo.ros_gz_bridge), "--ros-args", "-p", parameter]
-    return Process(command=command, label="ros_gz_bridge", environment=stage.environment)
+    return Process(
+        command=command, label="ros_gz_bridge", environment=stage.environment, serves=True
+    )

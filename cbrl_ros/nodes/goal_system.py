@@ -18,6 +18,7 @@ from cbrl_ros.nodes.table import Process, System
 from cbrl_ros.results import claim_folder, write_settings
 from cbrl_ros.seeds import seed_setting
 from cbrl_ros.settings import Settings, setting
+from cbrl_ros.workspace import install_hint
 
 STATE_TOPIC = "goal_sim/state"  # exchange.State
 ACTION_TOPIC = "goal_agent/action"  # exchange.Action
@@ -53,7 +54,7 @@ def goal_system(out: str | Path | None, settings: Iterable[Any]) -> System:
     run, hosting, recording, task, learner = settings
     import_module("rclpy")
     if find_spec("torch") is None:
-        raise UserError("The goal task needs torch: run pip install '.[td3]' in the checkout.")
+        raise UserError(f"The goal task needs torch: {install_hint('td3')}.")
     task, learner = with_preset(task, learner)
     import_module("cbrl_ros.experiments.goal.training").run_of(Sweep.of(task, learner, [(0, 0)]))
     namespace = own_namespace(hosting.namespace, "goal")

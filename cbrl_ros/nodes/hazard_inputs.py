@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, qos_profile_sensor_data
 
 from cbrl_ros.nodes.base import LOOP_QOS
+from cbrl_ros.nodes.distributions import SubscriptionEventCallbacks
 from cbrl_ros.nodes.message_types import message_class
 from cbrl_ros.nodes.readings import Fault
 from cbrl_ros.robot.hazards import SWITCH_TYPE, Hazard, HazardSource, hazard_sources

@@ -31,6 +31,7 @@ from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.settings import Settings, inherited, setting
 from cbrl_ros.tasks.reach import Reach
+from cbrl_ros.workspace import install_hint
 
 REPLACED = ("actor", "scorer", "recorder", "view")
 POLICY_HELP = f"What drives: {GOAL_POLICIES}. Required."
@@ -75,7 +76,8 @@ def simulated_reach(world: str, out: str | Path | None, settings: Iterable[Setti
             schedule = schedule.changed(drive_minutes=MAX_MINUTES)
     rest = [simulation, gazebo, pace, *rest]
     return _reaching(
-        lambda own: simulated_system(world, out, own), [choice, goals, schedule, *rest]
+        lambda own: simulated_system(world, out, own),
+        [choice, goals, schedule, *rest],
     )
 
 
@@ -96,7 +98,7 @@ def _reaching(build: Callable[[list[Settings]], System], settings: Sequence[Sett
     if schedule.learn_minutes and choice.policy in BASELINES:
         raise UserError(f"'{choice.policy}' cannot learn; give a policy file, or no learning time.")
     if schedule.learn_minutes and find_spec("torch") is None:
-        raise UserError("Learning needs torch: run pip install '.[td3]', or give no learning time.")
+        raise UserError(f"Learning needs torch: {install_hint('td3')}, or give no learning time.")
     system = build([choice.changed(policy=""), schedule, *rest])
     assert system.folder
     guard = next(group for group in rest if isinstance(group, GuardSettings))

@@ -38,8 +38,10 @@ def run_system(system: System) -> int:
     for process, child in (*first, *ours):
         if child.returncode == USER_ERROR and process.nodes:
             return USER_ERROR
-        if child.returncode and ((process, child) in first or child.returncode > 0):
-            print(f"cbrl: {process.name} {_fate(child.returncode)}.", file=sys.stderr)
+        ended_first = (process, child) in first
+        if child.returncode > 0 or (ended_first and (child.returncode or process.serves)):
+            fate = f"{process.name} {_fate(child.returncode)}. {process.failure_hint}"
+            print(f"cbrl: {fate.strip()}", file=sys.stderr)
             return 1
     return 0 if number == signal.SIGCHLD else 128 + number
 
@@ -51,9 +53,10 @@ def _ros_arguments(system: System, scratch: Path) -> list[str]:
 
 
 def _start(process: Process, system: System, ros_arguments: list[str]) -> subprocess.Popen[bytes]:
+    environment = {**os.environ, **system.environment, **process.environment}
     return subprocess.Popen(
         [*NO_ORPHAN, *process.arguments, *(ros_arguments if process.takes_ros_arguments else [])],
-        env={**os.environ, **system.environment, **process.environment},
+        env={name: value for name, value in environment.items() if value is not None},
         stdin=subprocess.DEVNULL,
         start_new_session=True,
     )
@@ -84,4 +87,4 @@ def _signal_group(child: subprocess.Popen[bytes], number: int) -> None:
 def _fate(status: int) -> str:
     if status < 0:
         return f"was killed by {signal.Signals(-status).name}, which ended the run"
-    return f"failed with exit status {status}, which ended the run"
+    return f"exited with status {status}, which ended the run"

@@ -35,14 +35,6 @@ NO_ORPHAN = ("setpriv", "--pdeathsig", "TERM")
 
 
 @dataclass(frozen=True)
-class Include:
-    """Another package's launch file, which starts one process through a shell."""
-
-    file: Path
-    arguments: Mapping[str, str]
-
-
-@dataclass(frozen=True)
 class Process:
     """Some of our `nodes`, which close in the order given, or else any other `command`.
 
@@ -56,7 +48,8 @@ class Process:
     takes_ros_arguments: bool = True
     optional: bool = False
     ends_last: bool = False  # after all others have ended, as a recorder must
-    include: Include | None = None  # what ros2 launch uses in place of `command`
+    serves: bool = False  # it has no end of its own, so any end is a failure
+    failure_hint: str = ""
 
     @property
     def name(self) -> str:
@@ -75,7 +68,7 @@ class System:
     parameters: Mapping[str, Mapping[str, Any]]
     namespace: str = ""
     remappings: Mapping[str, str] = field(default_factory=dict)
-    environment: Mapping[str, str] = field(default_factory=dict)
+    environment: Mapping[str, str | None] = field(default_factory=dict)  # None takes one away
     folder: Path | None = None
     announcement: str = ""
 

@@ -10,7 +10,7 @@ from cbrl_ros.control.policy import load_policy
 from cbrl_ros.files import share_folder
 from cbrl_ros.nodes.reference import reference
 from cbrl_ros.nodes.systems import ROBOT_GROUPS, SIMULATED_GROUPS
-from cbrl_ros.nodes.table import NODES
+from cbrl_ros.nodes.table import HOST, NODES
 from cbrl_ros.settings import read_settings_file, split_settings
 
 SHORT = ("--seed", "3", "--learn-minutes", "0.3", "--drive-minutes", "0.1", "--dropout", "0.05")
@@ -99,7 +99,7 @@ def test_a_simulated_system_keeps_to_localhost_and_a_deployed_one_does_not(tmp_p
 
     simulated = simulated_system("corridor", tmp_path / "a", [])
     assert simulated.environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
-    assert simulated.environment["ROS_STATIC_PEERS"] == ""
+    assert simulated.environment["ROS_STATIC_PEERS"] is None
     assert not robot_system(tmp_path / "b", [RobotChoice(robot="khepera")]).environment
 
 
@@ -167,5 +167,5 @@ def test_the_page_of_parameters_is_current(request):
 def test_each_node_has_its_wrapper_for_ros2_run(request):
     for name in NODES:
         wrapper = request.config.rootpath / "scripts" / name
-        assert f'main(["{name}"])' in wrapper.read_text()
+        assert f'python {" ".join(HOST[1:])} {name} "$@"' in wrapper.read_text()
         assert wrapper.stat().st_mode & 0o111

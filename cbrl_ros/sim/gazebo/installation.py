@@ -13,11 +13,15 @@ from pathlib import Path
 from typing import Any
 
 from cbrl_ros.errors import UserError
+from cbrl_ros.workspace import ros_prefix
 
 INSTALL_HINT = (
-    "With ROS 2, run 'sudo apt install ros-$ROS_DISTRO-ros-gz'; without, run 'make gazebo' in "
+    "Humble's own Gazebo is too old: see docs/gazebo.md."
+    if os.getenv("ROS_DISTRO") == "humble"
+    else "With ROS 2, run 'sudo apt install ros-$ROS_DISTRO-ros-gz'; without, run 'make gazebo' in "
     "the checkout."
 )
+BRIDGE = "lib/ros_gz_bridge/parameter_bridge"
 HARMONIC, IONIC = 8, 9
 EGL_DRIVERS = "__EGL_VENDOR_LIBRARY_DIRS"
 
@@ -79,7 +83,8 @@ def find_gazebo() -> Installation | None:
         text=True,
     )
     versions = [int(major) for major in re.findall(r"^(\d+)\.\d+\.\d+", answer.stdout, re.M)]
-    bridge = ros_file("lib/ros_gz_bridge/parameter_bridge")
+    prefix = ros_prefix(BRIDGE)
+    bridge = prefix / BRIDGE if prefix else None
     for version in versions:
         if version >= HARMONIC and (bridge or Bindings.of(version).are_installed):
             return Installation(command, version, bridge)
@@ -110,9 +115,3 @@ def require_bindings() -> Installation:
     if not installation.bindings.are_installed:
         raise UserError("This needs Gazebo's Python bindings; 'make setup-gazebo' installs them.")
     return installation
-
-
-def ros_file(relative: str) -> Path | None:
-    """A file of the sourced ROS installation."""
-    prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
-    return next((path for prefix in prefixes if (path := Path(prefix, relative)).is_file()), None)

@@ -12,10 +12,11 @@ from cbrl_ros.sim.gazebo.model import ODOMETRY, TRUE_POSE, range_topics, setback
 
 MAX_WAITING = 100
 PATIENCE_S = 120.0
-NO_READINGS = (
-    "Gazebo sent no readings; see what it printed above. Its range sensors need OpenGL through "
-    "EGL, which Mesa gives with no GPU: install libegl-mesa0 and libgl1-mesa-dri."
+CRASH_HINT = (
+    "Gazebo's own messages are above. If they name Ogre, OpenGL or EGL, it cannot render its range "
+    "sensors: install libegl-mesa0 and libgl1-mesa-dri, which need no GPU."
 )
+NO_READINGS = f"Gazebo sent no readings. {CRASH_HINT}"
 
 
 @dataclass(frozen=True)
