@@ -50,7 +50,9 @@ class MonitoredRobots:
         self.profile, self._world, count = profile, world, len(seeds)
         is_bare = world.name in BARE
         stage = World("stage", (), np.array([[0, 9.0, 1], [0, -9, 1]]), np.zeros(3))
-        self.simulator = DriveSimulator(stage if is_bare else world, profile, seeds, inertia=True)
+        self.simulator = DriveSimulator(
+            stage if is_bare else world, profile, seeds, inertia=True, imperfect=bool(flawed)
+        )
         self.simulator.world = world
         self._random = random = np.random.default_rng(list(seeds))
         self._ticks = math.ceil(profile.period / LONGEST_TICK_S - 1e-9)
@@ -63,10 +65,6 @@ class MonitoredRobots:
         self._sensor_delay = np.rint(delay * split).astype(int)
         self._command_delay = np.rint(delay).astype(int) - self._sensor_delay
         self._odometry_delay = np.where(np.arange(count) % 2, self._sensor_delay, 0)
-        motors = self.simulator.motors
-        motors.time_constant, motors.gain = flaw(0.15), 1 - flaw(0.2, 2)
-        motors.dead_band = flaw(0.1) * profile.max_wheel_speed
-        self.simulator.traction = 1 + flaw(0.01, 2, -0.01)
         gains = 1 if profile.range_type == "LaserScan" else profile.sensor_count
         self._gain, self._dropout = 1 + flaw(0.1, gains, -0.1), flaw(0.05)
         self._noise = np.hypot(profile.range_noise, flaw(0.025) * profile.sensor_reach)

@@ -18,6 +18,7 @@ from cbrl_ros.nodes.reach_systems import (
 from cbrl_ros.results import POLICY, REPORT
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.settings import Settings, given_values
+from cbrl_ros.sim.flaws import Imperfection
 from cbrl_ros.worlds.settings import WorldSettings
 
 
@@ -35,10 +36,19 @@ def command(context: click.Context) -> None:
 @click.option("--policy", default="", metavar="FILE", help="Go on learning from this policy.")
 @run_options("0")
 @settings_options(
-    training=ReachTraining, agent=ReachSettings, guard=GuardSettings, place=WorldSettings
+    training=ReachTraining,
+    agent=ReachSettings,
+    guard=GuardSettings,
+    place=WorldSettings,
+    flaws=Imperfection,
 )
 def train(
-    training: Settings, agent: Settings, guard: Settings, place: Settings, **arguments: Any
+    training: Settings,
+    agent: Settings,
+    guard: Settings,
+    place: Settings,
+    flaws: Settings,
+    **arguments: Any,
 ) -> None:
     """Train a policy in WORLD, without ROS.
 
@@ -47,7 +57,7 @@ def train(
     from cbrl_ros.experiments.tasks.reach import describe, train_reach
 
     gc.freeze()  # or the collector walks all of torch, in each worker and again at exit
-    summary = train_reach(**arguments, **given_values(training, agent, guard, place))
+    summary = train_reach(**arguments, **given_values(training, agent, guard, place, flaws))
     folder = Path(summary["folder"])
     click.echo("\n".join(describe(summary)))
     click.echo(f"Policy: {folder / POLICY}\nReport: {folder / REPORT}")
@@ -58,9 +68,14 @@ def train(
 @click.argument("world")
 @robot_option
 @out_option
-@settings_options(test=ReachTest, guard=GuardSettings, place=WorldSettings)
+@settings_options(test=ReachTest, guard=GuardSettings, place=WorldSettings, flaws=Imperfection)
 def evaluate(
-    test: Settings, guard: Settings, place: Settings, out: Path | None, **arguments: Any
+    test: Settings,
+    guard: Settings,
+    place: Settings,
+    flaws: Settings,
+    out: Path | None,
+    **arguments: Any,
 ) -> None:
     """Score POLICY on random goals in WORLD, without ROS.
 
@@ -70,7 +85,7 @@ def evaluate(
     from cbrl_ros.experiments.tasks.reach_testing import evaluate_reach
     from cbrl_ros.report.reach_page import describe_baselines, describe_score
 
-    summary = evaluate_reach(**arguments, out=out or "", **given_values(test, guard, place))
+    summary = evaluate_reach(**arguments, out=out or "", **given_values(test, guard, place, flaws))
     if arguments["policy"] not in summary:
         click.echo(f"Policy: {describe_score(summary['runs'][0])}")
     click.echo("\n".join(describe_baselines(summary)))

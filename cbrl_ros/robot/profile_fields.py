@@ -5,7 +5,8 @@ from typing import Literal
 import numpy as np
 
 from cbrl_ros.arrays import Floats
-from cbrl_ros.settings import Settings, setting
+from cbrl_ros.robot.flaw_fields import FlawFields
+from cbrl_ros.settings import setting
 
 TURNING_AWAY_S = 0.6
 
@@ -23,7 +24,7 @@ RangeType = Literal[
 Reading = Literal["inf", "nan"] | float
 
 
-class ProfileFields(Settings):
+class ProfileFields(FlawFields):
     """Everywhere past the drivers, a range is the distance in metres from the body's rim along
     a sensor's bearing: `sensor_reach` where nothing is seen, and NaN where it is invalid.
     """

@@ -88,8 +88,9 @@ def _sensor_conflicts(profile: ProfileFields) -> Iterator[str]:
         yield "sensor_bearings look like radians; give degrees"
     if np.cos(profile.bearings).max() <= 0.5 + 1e-9:
         yield "no sensor looks ahead; sensor_bearings needs one within 60 degrees of 0"
-    if len(profile.sensor_insets) not in (1, count):
-        yield f"sensor_insets needs one number, or one for each of the {count} sensors"
+    for name in ("sensor_insets", "range_gains"):
+        if len(getattr(profile, name)) not in (1, count):
+            yield f"{name} needs one number, or one for each of the {count} sensors"
     if not profile.nothing_seen:
         yield "nothing_seen is empty; give at least one reading, such as inf"
     marks = [m for m in (*profile.nothing_seen, *profile.invalid_readings) if isinstance(m, float)]

@@ -8,7 +8,9 @@ from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.noise import normal_stream
 from cbrl_ros.robot.kinematics import advance_pose
 from cbrl_ros.robot.profile import Profile
+from cbrl_ros.sim.flaws import Flaws
 from cbrl_ros.sim.motors import Motors
+from cbrl_ros.sim.range_errors import RangeErrors
 from cbrl_ros.worlds.batch import WorldBatch
 from cbrl_ros.worlds.world import World
 
@@ -17,10 +19,17 @@ RAY_SPACING_DEGREES = 5.0
 
 class DriveSimulator:
     def __init__(
-        self, world: World, profile: Profile, seeds: Sequence[int], *, inertia: bool = False
+        self,
+        world: World,
+        profile: Profile,
+        seeds: Sequence[int],
+        *,
+        inertia: bool = False,
+        imperfect: bool = False,
     ) -> None:
         self.profile = profile
-        self.motors = Motors(profile, len(seeds), inertia)
+        self.flaws = Flaws.of(profile, seeds, imperfect)
+        self.motors = Motors(profile, self.flaws, inertia)
         self.worlds = WorldBatch(world, profile, seeds)
         self._world, self.floor = self.worlds.worlds[0], self.worlds.floors[0]
         self.pose: Floats = self.worlds.starts.copy()
@@ -28,7 +37,7 @@ class DriveSimulator:
         self.odometry: Floats = np.zeros_like(self.pose)
         self.touching: Flags = np.zeros(len(seeds), dtype=bool)
         self.traction: Floats = np.ones(2)  # share of its turning that moves each wheel on
-        self._range_noise = normal_stream(seeds, 1, profile.sensor_count)
+        self._range_errors = RangeErrors(profile, seeds, self.flaws)
         self._wheel_noise = normal_stream(seeds, 2, 2)
         half_width = profile.sensor_width / 2
         rays = 1 + 2 * int(np.ceil(half_width / RAY_SPACING_DEGREES))
@@ -45,25 +54,31 @@ class DriveSimulator:
         self._world = world
         self.worlds.set_obstacles([world] * len(self.pose))
 
-    def true_ranges(self) -> Floats:
+    def renew(self, row: int, seed: int) -> None:
+        """Puts one robot, at rest, at the start of the world of `seed`. Its odometry runs on."""
+        self.pose = self.pose.copy()
+        self.pose[row], self.motors.speeds[row] = self.worlds.renew(row, seed), 0
+
+    def true_ranges(self, pose: Floats | None = None) -> Floats:
         """(seeds, sensors), from the rim, with no noise. Past the reach, some are too long."""
-        points = self.pose[:, :2]
-        rays = self.worlds.visible(points).cast(points, self.pose[:, 2:] + self._ray_bearings)
+        pose = self.pose if pose is None else pose
+        points = pose[:, :2]
+        rays = self.worlds.visible(points).cast(points, pose[:, 2:] + self._ray_bearings)
         nearest: Floats = rays.reshape(len(rays), self.profile.sensor_count, -1).min(axis=2)
         return nearest - self.profile.radius
 
     def sense(self) -> Floats:
-        """One noisy reading of each sensor, rounded to the float32 that a ROS message holds."""
-        noisy = self.true_ranges() + self.profile.range_noise * next(self._range_noise)
-        reach = self.profile.sensor_reach
-        return np.clip(noisy.astype(np.float32).astype(float), 0, reach)
+        return self._range_errors(self.true_ranges())
 
     def step(self, wheels: Floats, duration: float | None = None) -> None:
         """Drives at wheel speeds (seeds, 2) for `duration`, one control period by default."""
+        duration = self.profile.period if duration is None else duration
+        self._roll(self.motors.run(wheels, duration), duration)
+
+    def _roll(self, wheels: Floats, duration: float) -> None:
         profile = self.profile
-        duration = profile.period if duration is None else duration
-        wheels = self.motors.run(wheels, duration)
         slipping = wheels * self.traction * (1 + profile.wheel_noise * next(self._wheel_noise))
+        slipping *= self.flaws.wheel_radius_scales
         self.odometry = advance_pose(self.odometry, wheels, profile.wheel_separation, duration)
         self.touching = np.zeros_like(self.touching)
         # No part of the move is longer than the body's radius, so no wall is jumped.

@@ -124,7 +124,7 @@ def test_a_stuck_sensor_and_dropouts_see_nothing():
 
 
 def test_a_weak_wheel_bends_the_path_and_a_delay_ages_the_readings():
-    weak = FaultySimulator(facing_a_wall(0.3), EXACT, [0], Faults(fault="weak_wheel"))
+    weak = FaultySimulator(facing_a_wall(0.3), EXACT, [0], Faults(fault="slipping_wheel"))
     weak.sense()
     weak.step(FORWARD)
     assert weak.pose[0, 2] == pytest.approx(0.3 * 0.03 / EXACT.wheel_separation)

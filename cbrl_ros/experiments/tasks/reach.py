@@ -20,10 +20,11 @@ from cbrl_ros.results import POLICY
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.seeds import checked_seeds
 from cbrl_ros.settings import all_values, given_values, split_settings
+from cbrl_ros.sim.flaws import Imperfection
 from cbrl_ros.tasks.reach import Reach
 from cbrl_ros.worlds.settings import WorldSettings
 
-GROUPS = (ReachTraining, ReachSettings, GuardSettings, WorldSettings)
+GROUPS = (ReachTraining, ReachSettings, GuardSettings, WorldSettings, Imperfection)
 
 
 def train_reach(

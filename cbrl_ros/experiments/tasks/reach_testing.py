@@ -15,6 +15,7 @@ from cbrl_ros.report.reach_page import describe_score, write_attempts
 from cbrl_ros.results import REPORT, write_settings, write_summary
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.settings import given_values, split_settings
+from cbrl_ros.sim.flaws import Imperfection
 from cbrl_ros.sim.gazebo.installation import require_bindings
 from cbrl_ros.sim.gazebo.simulator import GazeboSimulator
 from cbrl_ros.sim.sdf import Scene, load_scene
@@ -23,7 +24,7 @@ from cbrl_ros.tasks.reach import MAX_ROBOTS, Reach
 from cbrl_ros.tasks.task import FIRST_UNSEEN_SEED, Scores
 from cbrl_ros.worlds.settings import WorldSettings
 
-GROUPS = (ReachTest, GuardSettings, WorldSettings)
+GROUPS = (ReachTest, GuardSettings, WorldSettings, Imperfection)
 
 
 def evaluate_reach(
