@@ -31,7 +31,7 @@ from cbrl_ros.errors import UserError
 from cbrl_ros.experiments.training import Job
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.sim.scoring import drives_well, score_phase
-from cbrl_ros.sim.sdf import load_world
+from cbrl_ros.worlds.loading import load_world
 
 PROFILE, WORLD = load_profile("khepera"), load_world("corridor")
 STARTS = 3

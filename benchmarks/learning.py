@@ -16,8 +16,8 @@ from cbrl_ros.experiments.training import Job, simulate
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.sim.faults import Faults
 from cbrl_ros.sim.scoring import drives_well, score_phase
-from cbrl_ros.sim.sdf import load_world
 from cbrl_ros.worlds.floor import Floor
+from cbrl_ros.worlds.loading import load_world
 from cbrl_ros.worlds.world import World, rectangle
 
 KHEPERA = load_profile("khepera")

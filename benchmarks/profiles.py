@@ -26,7 +26,7 @@ from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.robot.ranges import range_message_type
 from cbrl_ros.sim.rehearsal_settings import RehearsalSettings
 from cbrl_ros.sim.scoring import contact_starts, drives_well, score_phase
-from cbrl_ros.sim.sdf import load_world
+from cbrl_ros.worlds.loading import load_world
 
 WORLDS = {
     "khepera": "corridor",

@@ -28,7 +28,7 @@ from cbrl_ros.experiments.tasks.gym import train_gym
 from cbrl_ros.experiments.tasks.reach import train_reach
 from cbrl_ros.experiments.training import Job, train
 from cbrl_ros.robot.profile import load_profile
-from cbrl_ros.sim.sdf import load_world
+from cbrl_ros.worlds.loading import load_world
 
 INTERFACES = ("Python", "cbrl", "launch")
 FOLDERS = (Path(f"out{number}") for number in count())

@@ -14,7 +14,7 @@ sys.path.append(str(Path(__file__).parents[1] / "test"))
 
 from sdf_text import box, link, model, pose, world
 
-from cbrl_ros.sim.sdf import load_world
+from cbrl_ros.worlds.loading import load_world
 
 MOST_FOR_PEER = 1000
 

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from cbrl_ros.control.schedule import Schedule
 from cbrl_ros.experiments.training import Job
 from cbrl_ros.robot.profile import load_profile
-from cbrl_ros.sim.sdf import load_world
+from cbrl_ros.worlds.loading import load_world
 
 
 def seconds(*arguments):

@@ -10,7 +10,7 @@ from cbrl_ros.robot.guard import Guard, GuardSettings
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.drive import DriveSimulator
 from cbrl_ros.sim.scoring import contact_starts, net_speeds
-from cbrl_ros.sim.sdf import load_world
+from cbrl_ros.worlds.loading import load_world
 from cbrl_ros.worlds.world import World
 
 FIRST_SEED = 1000

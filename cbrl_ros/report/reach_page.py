@@ -15,10 +15,10 @@ from cbrl_ros.report.run_figures import draw_world
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.tasks.attempts import Attempt, score_attempts
 from cbrl_ros.tasks.episodes import Ending
-from cbrl_ros.tasks.reach import Reach
+from cbrl_ros.tasks.reach import GOALS_A_ROBOT, Reach
 from cbrl_ros.worlds.world import World
 
-PATHS_SHOWN = 12
+PATHS_SHOWN = GOALS_A_ROBOT  # so that they lie in one world, even if it is generated
 BASELINE_NAMES = {"seeker": "Hand-written seeker", "straight": "Heading straight"}
 WORDS = {
     "reached": "reached",
@@ -99,8 +99,6 @@ def _paths_figure(
     for index, (name, attempts) in enumerate(groups.items()):
         axes = figure.add_subplot(1, len(groups), index + 1, title=name)
         draw_world(axes, world)
-        if world:
-            axes.update_datalim(world.bounds)
         for attempt in attempts[-PATHS_SHOWN:]:
             _draw_attempt(axes, attempt, tolerance)
     return figure

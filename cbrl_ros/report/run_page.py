@@ -19,6 +19,8 @@ from cbrl_ros.sim.scoring import (
     score_run,
 )
 from cbrl_ros.worlds.floor import floor_of
+from cbrl_ros.worlds.loading import world_for
+from cbrl_ros.worlds.notices import world_notices
 from cbrl_ros.worlds.world import World
 
 CLIP_S = 30.0
@@ -43,16 +45,21 @@ def write_run_results(
     facts: Mapping[str, Any],
 ) -> dict[str, Any]:
     """`traces` are by seed; `facts`, such as the simulator's name, are added to the summary."""
-    floor = floor_of(world, profile.radius) if world else None
-    runs = [score_run(s, t, learning_steps, profile.period, floor) for s, t in traces.items()]
-    summary = {"world": world and world.name, "robot": profile.name, **facts, "runs": runs}
+    runs = []
+    for seed, trace in traces.items():
+        floor = floor_of(world_for(world, profile, seed), profile.radius) if world else None
+        runs.append(score_run(seed, trace, learning_steps, profile.period, floor))
+    world = world and world_for(world, profile, next(iter(traces)))
+    notices = world_notices(world, profile) if world else []
+    summary = {"world": world and world.name, "robot": profile.name, **facts}
+    summary |= {"world_notices": notices, "runs": runs}
     write_summary(folder, summary)
 
     page = Page(f"{profile.name} in {world.name}" if world else profile.name)
     for line in describe(summary, profile).splitlines():
         page.text(line)
-    for geometry in world.unused if world else ():
-        page.text(f"Left out of the 2D world: {geometry}")
+    for notice in notices:
+        page.text(notice)
     if min(map(len, traces.values())) > 1:
         _add_pictures(page, world, profile, traces, learning_steps, discount)
     _add_tables(page, summary, facts)
@@ -77,6 +84,8 @@ def describe(summary: Mapping[str, Any], profile: Profile) -> str:
             f"{GOOD_COVERAGE:.0%} or {area:.2g} m² covered, "
             f"{GOOD_SPEED * top_speed:.2g} m/s)."
         )
+    if left := sum(any(run[p].get("left_world") for p in ("learning", "driving")) for run in runs):
+        lines.append(f"The robot drove out of the world in {left} of {len(runs)} seeds.")
     return "\n".join(lines) or "The run ended before its first step."
 
 
@@ -152,4 +161,6 @@ def _add_tables(page: Page, summary: Mapping[str, Any], facts: Mapping[str, Any]
             page.table(["seed", *COLUMNS.values()], rows)
     if facts:
         page.heading("This run")
-        page.table(["fact", "value"], list(facts.items()))
+        page.table(
+            ["fact", "value"], [row for row in facts.items() if row[0] != "left_out_of_world"]
+        )

@@ -90,8 +90,8 @@ class CollisionCheck:
             blocked |= trusted & _nears(self._seen.reshape(len(move), -1), room, move)
         return blocked & (abs_speed[:, 0] > 1e-9)
 
-    def forget(self) -> None:
-        self._seen[:] = np.nan
+    def forget(self, robots: Flags | slice = slice(None)) -> None:
+        self._seen[robots] = np.nan
 
     def remember(self, ranges: Floats, wheels: Floats) -> None:
         """Stores the echoes of the sensors beside a gap, then moves all echoes by one period."""

@@ -94,6 +94,12 @@ class Guard:
         """1 for left, and -1 for right."""
         return np.where((self._profile.sensor_reach - ranges) @ self._leftward > 0, -1.0, 1.0)
 
+    def restart(self, robots: Flags) -> None:
+        """These robots were put down in another place."""
+        self._wheels = np.where(robots[:, None], 0.0, self._wheels)
+        self._recovery_step[robots], self._free_behind[robots], self._cramped[robots] = 0, 0, False
+        self._collisions.forget(robots)
+
     def step(
         self,
         ranges: Floats,

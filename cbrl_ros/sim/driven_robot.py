@@ -59,7 +59,9 @@ class DrivenRobot:
         x, y, yaw = self.simulator.pose[0]
         origin = complex(x, y) + complex(*profile.scan_position) * np.exp(1j * yaw)
         angles = yaw + beam_bearings(profile, first, step, count)
-        lengths = self.simulator.world.cast(np.array([[origin.real, origin.imag]]), angles[None])
+        lengths = self.simulator.worlds.all_visible().cast(
+            np.array([[origin.real, origin.imag]]), angles[None]
+        )
         noisy: Floats = lengths[0] + profile.range_noise * self._random.standard_normal(count)
         return np.maximum(noisy, 0.0)
 
@@ -74,7 +76,8 @@ class DrivenRobot:
         return Trace(rows[:, :3], rows[:, 3] > 0, zeros > 0, zeros, zeros, zeros, zeros)
 
     def _drive(self, duration: float) -> None:
-        if duration < 1e-6 or not (self.wheels.any() or self._target.any()):
+        moves = self.wheels.any() or self._target.any() or self.simulator.worlds.traffic
+        if duration < 1e-6 or not moves:
             return
         self.simulator.step(self._target[None], duration)
         self._touched |= bool(self.simulator.touching[0])

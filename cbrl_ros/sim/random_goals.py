@@ -21,14 +21,18 @@ class RandomGoals:
         self._world, self._floor, self._size = world, floor, profile.body_diameter
         self._random = np.random.default_rng([seed, PURPOSE])
 
+    def move_to(self, floor: Floor) -> None:
+        self._world, self._floor = floor.world, floor
+
     def draw(self, pose: Floats) -> Floats:
         """Uniform over the floor around `pose`, in the world's frame."""
         span, (low, high) = FARTHEST * self._size, self._world.bounds
         low, high = np.clip([pose[:2] - span, pose[:2] + span], low, high)
+        near = self._world.within(low - ROOM * self._size, high + ROOM * self._size)
         for _ in range(ROUNDS):
             points = self._random.uniform(low, high, (CANDIDATES, 2))
             far_enough = np.hypot(*(points - pose[:2]).T) >= NEAREST * self._size
-            roomy = self._world.clearance(points) >= ROOM * self._size
+            roomy = near.clearance(points) >= ROOM * self._size
             for point in points[far_enough & roomy]:
                 if self._floor.coverage(point[None]):
                     return np.array(point)

@@ -66,6 +66,7 @@ def score_phase(trace: Trace, period: float, floor: Floor | None) -> dict[str, A
         "mean_reward": float(trace.reward.mean()) if len(trace) else 0.0,
         "coverage": coverage if floor else None,
         "covered_m2": coverage * float(floor.free_cells.sum()) * CELL_M**2 if floor else None,
+        "left_world": bool(floor.is_outside(points).any()) if floor else None,
     }
 
 
@@ -112,6 +113,7 @@ def drives_well(driving: dict[str, Any], top_speed: float) -> bool:
     """
     return bool(
         driving["contacts"] + driving["guard_stops"] <= 1
+        and not driving.get("left_world")
         and (
             driving["coverage"] is None
             or driving["coverage"] >= GOOD_COVERAGE

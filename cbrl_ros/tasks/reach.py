@@ -102,9 +102,10 @@ class Reach(RobotTask):
         """So many `goals` for each of the agent's seeds, shared among robots that drive at once.
         A limit on time would count too few of the slow failures.
         """
-        count = 1 if simulator else min(MAX_ROBOTS, -(-goals // GOALS_A_ROBOT))
+        count = 1 if simulator else robots_for(goals)
         seeds = range(first_seed, first_seed + count)
         robots, copies = self.begin([*seeds] * len(agent.seeds), simulator), agent.frozen(seeds)
+        robots.changes_world = False
         left = np.tile(
             [len(range(robot, goals, count)) for robot in range(count)], len(agent.seeds)
         )
@@ -124,6 +125,10 @@ class Reach(RobotTask):
 
     def _arrived(self, state: RobotState) -> Flags:
         return (_distance(state) < self.tolerance) & ~state.stopped
+
+
+def robots_for(goals: int) -> int:
+    return min(MAX_ROBOTS, -(-goals // GOALS_A_ROBOT))
 
 
 def _distance(state: RobotState) -> Floats:

@@ -104,8 +104,6 @@ class RobotTask(Task):
 
     @cached_property
     def world(self) -> World:
-        if isinstance(self._given_world, World):
-            return self._given_world
         return load_world(self._given_world, self.profile, self.world_settings)
 
     @property

@@ -19,6 +19,7 @@ from cbrl_ros.tasks.episodes import (
     is_terminal,
     true_endings,
 )
+from cbrl_ros.worlds.generated import next_seed
 
 
 class RobotRules(EpisodeRules, Protocol):
@@ -31,7 +32,8 @@ class RobotRules(EpisodeRules, Protocol):
 
 
 class SimulatedRobots(Environment):
-    """`simulator` is the built-in one, or Gazebo. The next episode begins where the robot is.
+    """`simulator` is the built-in one, or Gazebo. The next episode begins where the robot is,
+    or in a new world if that is `generated`. A run that is scored keeps each seed's world.
 
     A robot is told once where its goal lies, and then has only its odometry. `true_goal`, `endings`
     and `signals` are for scoring.
@@ -48,7 +50,9 @@ class SimulatedRobots(Environment):
         no, wheels = np.zeros(count, bool), np.zeros((count, 2))
         self.state = RobotState(simulator.sense(), simulator.odometry, wheels, no, no, wheels)
         self.signals: tuple[Any, ...] = ()  # the last step's, as `Trace` ends: from penalty on
+        self.changes_world = False
         self.restart(~no)
+        self.changes_world = hasattr(simulator, "renew") and simulator.world.seed is not None
 
     @property
     def succeeded(self) -> Flags:
@@ -59,6 +63,8 @@ class SimulatedRobots(Environment):
         return self._rules.observe(self.state)
 
     def restart(self, rows: Flags) -> None:
+        if self.changes_world:
+            self._change_world(rows)
         pose = self.simulator.pose
         for row in rows.nonzero()[0].tolist() if self._goal_sources else ():
             self.true_goal[row] = self._goal_sources[row].draw(pose[row])
@@ -66,6 +72,21 @@ class SimulatedRobots(Environment):
         goal[rows] = carried(self.true_goal[rows], pose[rows], self.state.pose[rows])
         self.state = self.state._replace(goal=goal)
         self._episodes.begin(self.state, rows)
+
+    def _change_world(self, rows: Flags) -> None:
+        simulator = self.simulator
+        for row in rows.nonzero()[0].tolist():
+            simulator.renew(row, next_seed(simulator.worlds.worlds[row].seed))
+            if self._goal_sources:
+                self._goal_sources[row].move_to(simulator.worlds.floors[row])
+        self.guard.restart(rows)
+        # Without noise, so that the other robots' noise does not depend on these.
+        seen = simulator.true_ranges().clip(0, simulator.profile.sensor_reach)
+        self.state = self.state._replace(
+            ranges=np.where(rows[:, None], seen, self.state.ranges),
+            wheels=self.state.wheels * ~rows[:, None],
+            overridden=self.state.overridden & ~rows,
+        )
 
     def drive(self, wanted: Floats, balance: Floats = EVEN) -> None:
         """One control period, from wheel speeds in m/s."""
@@ -96,6 +117,7 @@ class TraceHistory:
 
     def __init__(self, robots: SimulatedRobots, steps: int) -> None:
         self._robots, shape = robots, (steps, len(robots.endings))
+        robots.changes_world = False
         flags, signals = np.empty((2, *shape), bool), np.empty((4, *shape), np.float32)
         self.trace = Trace(np.empty((*shape, 3), np.float32), *flags, *signals)
 

@@ -34,6 +34,7 @@ class WorldBatch:
         self.worlds[row] = world = world_for(self._world, self._profile, seed)
         self.floors[row] = floor = floor_of(world, self._profile.radius)
         self.starts[row] = start = floor.start_pose(seed)
+        self._obstacles = self.worlds[0]
         self._visible.replace(row, (world.visible or world).outlines)
         self._solid.replace(row, world.outlines)
         if self.traffic:
@@ -42,7 +43,7 @@ class WorldBatch:
 
     def set_obstacles(self, worlds: Sequence[World]) -> None:
         """Rearranges the obstacles during a run; the floors stay as they were."""
-        profile = self._profile
+        profile, self._obstacles = self._profile, worlds[0]
         sight = profile.radius + profile.sensor_reach + LARGEST_NOISE * profile.range_noise
         self._visible = Surroundings([(w.visible or w).outlines for w in worlds], sight)
         self._solid = self._visible
@@ -57,6 +58,10 @@ class WorldBatch:
     def visible(self, points: Floats) -> Outlines:
         """What the sensors of robots at `points` (rows, 2) can see."""
         return self._with_traffic(self._visible.of(points))
+
+    def all_visible(self) -> Outlines:
+        """The same at any distance, in a batch of one."""
+        return self._with_traffic((self._obstacles.visible or self._obstacles).outlines)
 
     def solid(self, points: Floats) -> Outlines:
         """What the bodies of robots at `points` (rows, 2) can hit."""

@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.robot.profile import Profile, load_profile
+from cbrl_ros.seeds import MAX_SEED
 from cbrl_ros.worlds.world import World, rectangle
 
 GENERATED = "generated"
@@ -26,6 +27,11 @@ def generate_world(profile: Profile | None, seed: int, start: Floats | None = No
     (_room, _flat, _course)[seed % 3](plan)
     polygons = tuple(unit * polygon for polygon in plan.polygons)
     return World(GENERATED, polygons, unit * plan.circles, start, seed=seed)
+
+
+def next_seed(seed: int) -> int:
+    """Of the next episode's world. It lies above every seed that a user can give."""
+    return int(np.random.default_rng([seed, PURPOSE, 1]).integers(MAX_SEED + 1, 2**62))
 
 
 class _Plan:

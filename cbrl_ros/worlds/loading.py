@@ -17,18 +17,24 @@ IMAGE_SUFFIXES = (".pgm", ".png", ".bmp")
 
 
 def load_world(
-    name: str | Path,
+    name: str | Path | World,
     profile: Profile | None = None,
     settings: WorldSettings | None = None,
     seed: int = 0,
 ) -> World:
     """`name` is a shipped world, an SDF file, an occupancy map's YAML file, or `generated`.
 
-    Only the last depends on `seed`. The simulators fit any world to their own robot and seeds.
+    A loaded World only takes on the settings. Only `generated` depends on `seed`. The
+    simulators fit any world to their own robot and seeds.
     """
     settings = settings or WorldSettings()
     start = settings.start_pose
-    world = generate_world(profile, seed, start) if name == GENERATED else _read(name, profile)
+    if isinstance(name, World):
+        world = name
+    else:
+        world = generate_world(profile, seed, start) if name == GENERATED else _read(name, profile)
+    if settings == WorldSettings():
+        return world
     return replace(
         world,
         start=world.start if start is None else start,

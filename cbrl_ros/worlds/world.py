@@ -97,6 +97,14 @@ class World:
     def outlines(self) -> Outlines:
         return Outlines(self.edges[:, None], self.circles.T[:, None])
 
+    def within(self, low: Floats, high: Floats) -> Outlines:
+        """All circles, and the sides that reach into a box."""
+        middles, halves = self.edges[:2] + self.edges[2:] / 2, np.abs(self.edges[2:]) / 2
+        near = ((middles + halves >= low[:, None]) & (middles - halves <= high[:, None])).all(
+            axis=0
+        )
+        return Outlines(self.edges[:, None, near], self.outlines.circles)
+
     def cast(self, points: Floats, angles: Floats) -> Floats:
         return (self.visible or self).outlines.cast(points, angles)
 

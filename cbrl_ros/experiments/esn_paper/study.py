@@ -12,7 +12,7 @@ from cbrl_ros.experiments.esn_paper.course import Course, simulate
 from cbrl_ros.experiments.findings import Request
 from cbrl_ros.progress import progress_bar
 from cbrl_ros.robot.profile import load_profile
-from cbrl_ros.sim.sdf import load_world
+from cbrl_ros.worlds.loading import load_world
 
 RULES: dict[str, dict[str, Any]] = {
     "LSTD": {"rule": "lstd"},

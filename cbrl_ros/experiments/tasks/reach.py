@@ -10,7 +10,7 @@ from cbrl_ros.control.task_settings import ReachSettings
 from cbrl_ros.experiments.block import Run
 from cbrl_ros.experiments.old_checkpoints import old_reach_command
 from cbrl_ros.experiments.running import Result
-from cbrl_ros.experiments.tasks.reach_testing import compare_with_baselines
+from cbrl_ros.experiments.tasks.reach_testing import compare_with_baselines, last_world
 from cbrl_ros.experiments.tasks.settings import ReachTraining
 from cbrl_ros.experiments.tasks.training import best, over_seeds, tested_run, train_into
 from cbrl_ros.files import checksums
@@ -59,7 +59,7 @@ def train_reach(
         page = Page(f"{task.profile.name} learns to reach goals in {task.world.name}")
         for line in [*describe(summary), *summary["world_notices"], *agent.notices()]:
             page.text(line)
-        write_attempts(folder, page, groups, task.world, task.profile)
+        write_attempts(folder, page, groups, last_world(task, training.goals), task.profile)
         return page, summary
 
     return train_into(

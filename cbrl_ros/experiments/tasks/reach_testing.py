@@ -20,9 +20,13 @@ from cbrl_ros.sim.gazebo.installation import require_bindings
 from cbrl_ros.sim.gazebo.simulator import GazeboSimulator
 from cbrl_ros.sim.sdf import Scene, load_scene
 from cbrl_ros.tasks.attempts import Attempt, score_attempts
-from cbrl_ros.tasks.reach import MAX_ROBOTS, Reach
+from cbrl_ros.tasks.reach import MAX_ROBOTS, Reach, robots_for
+from cbrl_ros.tasks.robot import RobotTask
 from cbrl_ros.tasks.task import FIRST_UNSEEN_SEED, Scores
+from cbrl_ros.worlds.floor import floor_of
+from cbrl_ros.worlds.loading import world_for
 from cbrl_ros.worlds.settings import WorldSettings
+from cbrl_ros.worlds.world import World
 
 GROUPS = (ReachTest, GuardSettings, WorldSettings, Imperfection)
 
@@ -59,11 +63,18 @@ def evaluate_reach(
             page = Page(f"{task.profile.name} drives to goals in {task.world.name} ({test.sim})")
             for line in [describe_score(scores), *summary["world_notices"], *agent.notices()]:
                 page.text(line)
-            write_attempts(folder, page, groups, task.world, task.profile)
+            shown = last_world(task, 1 if scene else test.goals, test.seed)
+            write_attempts(folder, page, groups, shown, task.profile)
             page.write(folder / REPORT)
             write_settings(folder, test, *of_task, **robot_and_policy(folder, task.profile, policy))
             write_summary(folder, summary)
     return summary
+
+
+def last_world(task: RobotTask, goals: int, seed: int = 0) -> World:
+    """The one in which the last attempts of `compare_with_baselines` were made."""
+    last = FIRST_UNSEEN_SEED + seed * MAX_ROBOTS + robots_for(goals) - 1
+    return world_for(task.world, task.profile, last)
 
 
 def compare_with_baselines(
@@ -80,10 +91,13 @@ def compare_with_baselines(
     scores = {
         own: score_attempts(attempts, task.profile.period) for own, attempts in groups.items()
     }
-    summary = {
+    summary: dict[str, Any] = {
         "world": task.world.name,
         "robot": task.profile.name,
         "world_notices": task.notices(),
     }
+    floor = floor_of(world_for(task.world, task.profile, first), task.profile.radius)
+    if left := sum(floor.is_outside(attempt.path).any() for attempt in groups[name]):
+        summary["world_notices"].append(f"The robot was out of the world in {left} attempts.")
     summary["left_out_of_world"] = list(task.world.unused)
     return groups, scores[name], summary | {own: scores[own] for own in GOAL_BASELINES}
