@@ -18,6 +18,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+import cbrl_ros
+
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 
 from bag_samples import Sample, corridor_drive, explorer, keyboard, write_mcap
@@ -25,8 +27,7 @@ from bag_samples import Sample, corridor_drive, explorer, keyboard, write_mcap
 from cbrl_ros.bags import usability
 from cbrl_ros.bags.bag import open_bag
 from cbrl_ros.bags.drive import read_drive
-from cbrl_ros.bags.offline_learning import learn_from
-from cbrl_ros.control.settings import LearnerSettings
+from cbrl_ros.bags.offline_learning import learn_from, usable_steps
 from cbrl_ros.errors import UserError
 from cbrl_ros.experiments.training import Job
 from cbrl_ros.robot.profile import load_profile
@@ -51,7 +52,10 @@ def robot_topics_only(run):
 
 
 def taught(bag, seed, path):
-    learn_from([read_drive(bag)], LearnerSettings(), seed).policy.save(path)
+    profile, recordings = usable_steps([read_drive(bag)], new=True)
+    agent = cbrl_ros.EsnActorCritic(profile, seed)
+    list(learn_from(agent, recordings))
+    agent.save(path)
     return path
 
 

@@ -47,8 +47,8 @@ def take_domain(domains):
 
 
 def deploy(name, seed, learn_minutes, real_time):
-    from cbrl_ros.nodes.rehearsal import RehearsalRobot
-    from cbrl_ros.nodes.standalone import own_context
+    from cbrl_ros.tools.rehearsal import RehearsalRobot
+    from cbrl_ros.tools.standalone import own_context
 
     profile = driver = load_profile(name)
     link = RehearsalSettings(clock_speed=0 if real_time else CLOCK_SPEED)

@@ -17,7 +17,7 @@ from typing import Any
 from cbrl_ros.errors import UserError
 from cbrl_ros.workspace import ros_prefix
 
-PLANNER = "cbrl_ros.nodes.launch_plan"
+PLANNER = "cbrl_ros.systems.launch_plan"
 
 
 def launch_description(file: str) -> Any:

@@ -14,8 +14,8 @@ from std_msgs.msg import Bool, Float64MultiArray, String
 from cbrl_ros.control import topics
 from cbrl_ros.nodes.base import HISTORY_QOS, LOOP_QOS, time_message
 from cbrl_ros.nodes.commands import COMMAND_CLASSES
-from cbrl_ros.nodes.driver_messages import DriverMessages, odometry_message
-from cbrl_ros.nodes.guard import GuardNode
+from cbrl_ros.nodes.guard.node import GuardNode
+from cbrl_ros.nodes.simulation.driver_messages import DriverMessages, odometry_message
 from cbrl_ros.robot.kinematics import advance_pose
 from cbrl_ros.robot.motion import wheels_of
 

@@ -9,7 +9,7 @@ from cbrl_ros.sim.sdf import load_world
 
 @contextmanager
 def rehearsing(graph, profile, world="corridor_large", **link):
-    from cbrl_ros.nodes.rehearsal import RehearsalRobot
+    from cbrl_ros.tools.rehearsal import RehearsalRobot
 
     settings = RehearsalSettings(**link)
     robot = RehearsalRobot(profile, load_world(world), settings, 0, **graph.options)

@@ -12,10 +12,10 @@ import click
 import pytest
 from manual import PAGES, ROOT, anchors, blocks, commands, mentions, prose
 
-from cbrl_ros.cli import main, run_goal
-from cbrl_ros.nodes.launch_plan import LAUNCH_FILES
+from cbrl_ros.cli import main, run
 from cbrl_ros.nodes.table import NODES
 from cbrl_ros.robot.profile import load_profile
+from cbrl_ros.systems.launch_plan import LAUNCH_FILES
 
 DRIVE = "--learn-minutes 0.2 --drive-minutes 0.05"
 ON_ROBOT = "--learn-minutes 0.02 --drive-minutes 0.01 --arm --timeout 10 --max-delay 10"
@@ -126,7 +126,7 @@ def test_a_page_can_be_followed_from_top_to_bottom(page, cbrl, tmp_path, monkeyp
 
 def test_each_command_and_option_that_is_mentioned_exists():
     for words in filter(None, mentions("cbrl")):
-        command = run_goal.command if words[:2] == ["run", "goal"] else main.cbrl
+        command = run.goal if words[:2] == ["run", "goal"] else main.cbrl
         for word in words:
             if isinstance(command, click.Group) and not word.startswith("-"):
                 command = command.get_command(None, word)
@@ -146,8 +146,8 @@ def test_each_launch_file_is_shown_with_arguments_that_it_takes():
 def test_the_nodes_offer_the_services_that_are_called():
     from ros_tools import open_graph
 
-    from cbrl_ros.nodes.critic import CriticNode
-    from cbrl_ros.nodes.guard import GuardNode
+    from cbrl_ros.nodes.agents.critic import CriticNode
+    from cbrl_ros.nodes.guard.node import GuardNode
 
     with open_graph() as graph:
         services = [s for node in (GuardNode, CriticNode) for s in graph.add(node).services]

@@ -3,7 +3,11 @@
 import ast
 import subprocess
 import sys
+from collections import defaultdict
+from graphlib import TopologicalSorter
 from pathlib import Path
+
+import pytest
 
 import cbrl_ros
 
@@ -17,6 +21,7 @@ LAYERS = [
     {"bags", "report"},
     {"experiments"},
     {"interface", "nodes"},
+    {"systems", "tools"},
     {"cli", "__main__", "__init__"},
 ]
 HEIGHTS = {name: height for height, names in enumerate(LAYERS, 1) for name in names}
@@ -53,8 +58,27 @@ def test_no_module_imports_from_a_layer_above_its_own():
     assert upward == []
 
 
-def test_only_the_nodes_import_rclpy():
-    assert {layer for layer, _, module in imports() if module.startswith("rclpy")} == {"nodes"}
+def test_no_modules_import_each_other_in_a_circle():
+    graph = defaultdict(set)
+    for _, file, module in imports():
+        for name in (module, module.rpartition(".")[0]):
+            path = Path(*name.split(".")[1:])
+            if name.startswith("cbrl_ros.") and (PACKAGE / path).with_suffix(".py").exists():
+                graph[file].add(f"{path}.py")
+    assert len(list(TopologicalSorter(graph).static_order())) > 100
+
+
+@pytest.mark.ros
+def test_a_robots_nodes_load_no_heavy_library():
+    loaded = loaded_by("import cbrl_ros.nodes.agents.critic, cbrl_ros.nodes.guard.node")
+    assert not loaded & {"scipy.ndimage", "scipy.special", "scipy.sparse", "matplotlib", "shapely"}
+
+
+def test_only_the_nodes_and_the_tools_import_rclpy():
+    assert {layer for layer, _, module in imports() if module.startswith("rclpy")} == {
+        "nodes",
+        "tools",
+    }
 
 
 def test_training_loads_neither_torch_nor_ros():

@@ -1,33 +1,27 @@
-"""A critic learned from recorded drives, whoever drove."""
+"""An agent learns from recorded drives, whoever drove."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from cbrl_ros.arrays import Floats
 from cbrl_ros.bags.drive import Drive, critic_steps
 from cbrl_ros.bags.steps import Steps
 from cbrl_ros.bags.usability import missing_experience, range_faults
-from cbrl_ros.control.controllers import esn_agent
-from cbrl_ros.control.critic import Critic
-from cbrl_ros.control.policy import Policy
-from cbrl_ros.control.settings import LearnerSettings
+from cbrl_ros.control.agent import Agent
+from cbrl_ros.control.esn import EsnActorCritic
+from cbrl_ros.control.pilot import NO_GOAL, Pilot
+from cbrl_ros.control.topics import Given
 from cbrl_ros.errors import UserError
 from cbrl_ros.progress import progress_bar
 from cbrl_ros.robot.profile import Profile
+from cbrl_ros.tasks.episodes import RobotState
+
+STRETCH = 200  # steps
 
 
-@dataclass(frozen=True)
-class OfflineResult:
-    policy: Policy
-    minutes: float  # of the steps that could be learned from
-    penalised_fraction: float
-
-
-def learn_from(
-    drives: Sequence[Drive], settings: LearnerSettings, seed: int = 0, policy: str = ""
-) -> OfflineResult:
-    """Goes on from `policy`, if that is given. Refuses drives that cannot teach."""
+def usable_steps(drives: Sequence[Drive], new: bool) -> tuple[Profile, tuple[Steps, ...]]:
+    """Refuses drives that cannot teach; a `new` agent asks more of them."""
     profiles, recordings = zip(*map(critic_steps, drives), strict=True)
     profile = profiles[0]
     for drive, other in zip(drives, profiles, strict=True):
@@ -37,11 +31,25 @@ def learn_from(
                 "robot's bags, or give --robot."
             )
     recordings = tuple(recording.without_standstill() for recording in recordings)
-    _refuse_unusable(drives, recordings, profile, new=not policy)
-    agent = esn_agent(policy, profile, settings, [seed])
-    penalised = sum(_learn(agent.critic, steps) for steps in recordings)
-    used = sum(int((steps.given["follows"] > 0).sum()) for steps in recordings)
-    return OfflineResult(agent.policies()[0], used * profile.period / 60, penalised / used)
+    _refuse_unusable(drives, recordings, profile, new)
+    return profile, recordings
+
+
+def learn_from(agent: Agent, recordings: Sequence[Steps], done: int = 0) -> Iterator[int]:
+    """Skips the first `done` steps. Yields how many are done, after each stretch."""
+    agent.prepare_to_learn_online()
+    agent.set_up()
+    total, first = sum(map(len, recordings)), 0
+    with agent.computing(), progress_bar("Learning", total - done) as advance:
+        for steps in recordings:
+            show = _to_critic(agent) if isinstance(agent, EsnActorCritic) else _to_pilot(agent)
+            for start in range(max(done - first, 0), len(steps), STRETCH):
+                agent.schedule(first + start, total)
+                for step in (stretch := range(start, min(start + STRETCH, len(steps)))):
+                    show(*steps[step])
+                advance(len(stretch))
+                yield first + stretch.stop
+            first += len(steps)
 
 
 def _refuse_unusable(
@@ -63,14 +71,21 @@ def _refuse_unusable(
         raise UserError(lack)
 
 
-def _learn(critic: Critic, steps: Steps) -> int:
-    """Gives how many of the steps that it learned from were penalised."""
-    critic.interrupt()
-    penalised = 0
-    with progress_bar("Learning", len(steps)) as advance:
-        for step in range(len(steps)):
-            given, ranges = steps[step]
-            outlook = critic.observe(ranges[None], given.pose, given.executed)
-            penalised += bool(given.follows and outlook.penalty[0] < 0)
-            advance(1)
-    return penalised
+def _to_critic(agent: EsnActorCritic) -> Callable[[Given, Floats], object]:
+    agent.critic.interrupt()
+    return lambda given, ranges: agent.critic.observe(ranges[None], given.pose, given.executed)
+
+
+def _to_pilot(agent: Agent) -> Callable[[Given, Floats], object]:
+    """The agent acts as ever, but learns from the action that was recorded."""
+    pilot = Pilot(agent)
+
+    def show(given: Given, ranges: Floats) -> None:
+        wheels = np.array([[given.left, given.right]])
+        stopped, overridden = np.array([[given.stopped], [given.overridden]]) > 0
+        now = RobotState(ranges[None], given.pose, wheels, stopped, overridden, NO_GOAL[None])
+        action = agent.task.action_of(wheels).clip(-1, 1)
+        pilot.close_step(now, learn=bool(given.follows), action=action)
+        pilot.wheels(now, learning=True)
+
+    return show

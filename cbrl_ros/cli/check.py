@@ -3,7 +3,7 @@
 import click
 
 from cbrl_ros.cli.options import robot_option, settings_options
-from cbrl_ros.nodes.check_settings import CheckSettings
+from cbrl_ros.tools.check_settings import CheckSettings
 
 COLUMNS = ("Topic", "Type", "QoS", "Rate", "Age", "Values")
 
@@ -16,8 +16,8 @@ def command(robot: str, checking: CheckSettings) -> int:
 
     Nothing moves without --nudge. The exit status is 1 if there is a problem.
     """
-    from cbrl_ros.nodes.check import check
     from cbrl_ros.robot.profile import load_profile
+    from cbrl_ros.tools.check import check
 
     profile = load_profile(robot)
     report = check(profile, checking)

@@ -7,18 +7,14 @@ from typing import Any
 import click
 
 from cbrl_ros.cli.options import out_option, robot_option, run_options, settings_options
+from cbrl_ros.cli.system_command import system_command
 from cbrl_ros.control.task_settings import ReachSettings
 from cbrl_ros.experiments.tasks.settings import ReachTest, ReachTraining
-from cbrl_ros.nodes.reach_systems import (
-    ROBOT_GROUPS,
-    SIMULATED_GROUPS,
-    robot_reach,
-    simulated_reach,
-)
 from cbrl_ros.results import POLICY, REPORT
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.settings import Settings, given_values
 from cbrl_ros.sim.flaws import Imperfection
+from cbrl_ros.systems.driving import REACH_DEPLOY_GROUPS, REACH_RUN_GROUPS, reach_system
 from cbrl_ros.worlds.settings import WorldSettings
 
 
@@ -92,25 +88,10 @@ def evaluate(
     click.echo(f"Report: {Path(summary['folder'], REPORT)}")
 
 
-@command.command()
-@click.argument("world")
-@out_option
-@settings_options(**{group.__name__: group for group in SIMULATED_GROUPS})
-def run(world: str, out: Path | None, **settings: Settings) -> int:
-    """Drive to goals in WORLD, or go on learning, through the ROS nodes."""
-    from cbrl_ros.nodes.runner import run_system
+RUN_HELP = "Drive to goals in WORLD, or go on learning, through the ROS nodes."
+DEPLOY_HELP = """Drive to goals, or go on learning, on the robot that --robot names.
 
-    return run_system(simulated_reach(world, out, settings.values()))
-
-
-@command.command()
-@out_option
-@settings_options(**{group.__name__: group for group in ROBOT_GROUPS})
-def deploy(out: Path | None, **settings: Settings) -> int:
-    """Drive to goals, or go on learning, on the robot that --robot names.
-
-    The robot stands still until it is armed and has a goal.
-    """
-    from cbrl_ros.nodes.runner import run_system
-
-    return run_system(robot_reach(out, list(settings.values())))
+The robot stands still until it is armed and has a goal.
+"""
+command.add_command(system_command(RUN_HELP, reach_system, REACH_RUN_GROUPS, "world"), "run")
+command.add_command(system_command(DEPLOY_HELP, reach_system, REACH_DEPLOY_GROUPS), "deploy")

@@ -30,8 +30,8 @@ def command(
 
     Use it to try cbrl check and cbrl deploy before the real robot.
     """
-    from cbrl_ros.nodes.rehearse import rehearse
     from cbrl_ros.robot.profile import load_profile
+    from cbrl_ros.tools.rehearse import rehearse
     from cbrl_ros.worlds.loading import load_world
     from cbrl_ros.worlds.notices import world_notices
 

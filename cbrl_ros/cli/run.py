@@ -1,14 +1,20 @@
 """cbrl run"""
 
-from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import click
 
-from cbrl_ros.cli.options import out_option, settings_options
-from cbrl_ros.nodes.systems import SIMULATED_GROUPS, simulated_system
-from cbrl_ros.settings import Settings
+from cbrl_ros.cli.system_command import system_command
+from cbrl_ros.systems.driving import RUN_GROUPS, driving_system
+from cbrl_ros.systems.goal import GOAL_GROUPS, goal_system
+
+HELP = """Learn in WORLD through the ROS nodes.
+
+WORLD is a shipped name, an SDF file, a map's YAML file, or 'generated'. For the goal task of
+TD3-CBRL, see cbrl run goal --help.
+"""
+GOAL_HELP = "Train one TD3-CBRL agent on the goal task, through the ROS nodes."
+goal = system_command(GOAL_HELP, goal_system, GOAL_GROUPS)
 
 
 class RunCommand(click.Command):
@@ -19,21 +25,9 @@ class RunCommand(click.Command):
     ) -> click.Context:
         for index, (before, word) in enumerate(zip(["", *args], args, strict=False)):
             if word == "goal" and ("=" in before or not before.startswith("--")):
-                goal: click.Command = import_module("cbrl_ros.cli.run_goal").command
                 rest = args[:index] + args[index + 1 :]
                 return goal.make_context(f"{info_name} goal", rest, parent, **extra)
         return super().make_context(info_name, args, parent, **extra)
 
 
-@click.command(cls=RunCommand)
-@click.argument("world")
-@out_option
-@settings_options(**{group.__name__: group for group in SIMULATED_GROUPS})
-def command(world: str, out: Path | None, **settings: Settings) -> int:
-    """Learn in WORLD, a shipped name or an SDF file, through the ROS nodes.
-
-    For the goal task of TD3-CBRL, see cbrl run goal --help.
-    """
-    from cbrl_ros.nodes.runner import run_system
-
-    return run_system(simulated_system(world, out, settings.values()))
+command = system_command(HELP, driving_system, RUN_GROUPS, "world", cls=RunCommand)

@@ -20,7 +20,7 @@ from cbrl_ros.robot.profile import Profile, load_profile
 from cbrl_ros.seeds import checked_seeds
 from cbrl_ros.settings import Settings, setting
 from cbrl_ros.sim.environment import Outcome
-from cbrl_ros.tasks.history import History
+from cbrl_ros.tasks.history import StepHistory
 from cbrl_ros.tasks.robot import RobotTask
 from cbrl_ros.tasks.task import Task
 
@@ -218,7 +218,7 @@ class Agent(ABC):
 class Rollout:
     """An agent at work in its task."""
 
-    def __init__(self, agent: Agent, environment: Any, history: History | None = None) -> None:
+    def __init__(self, agent: Agent, environment: Any, history: StepHistory | None = None) -> None:
         self.agent, self.environment, self.history, self.step = agent, environment, history, 0
         agent.set_up()
         agent.interrupt()

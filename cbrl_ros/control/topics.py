@@ -16,6 +16,9 @@ from cbrl_ros.robot.guard import Executed
 
 CRITIC_STEP = "critic/step"  # CriticStep
 OUTLOOK = "critic/outlook"  # the stamp, then CriticOutput.pack()
+PLAYED_STEP = "player/step"  # CriticStep
+GOAL_STATE, GOAL_ACTION = "goal_sim/state", "goal_agent/action"  # of the goal task
+GOAL_VIEW = "goal_sim/view"  # MarkerArray
 WANTED = "actor/wanted"  # Wanted
 ACTOR_STEP = "actor/step"  # ActorStep, then the ranges
 NEXT_GOAL = "scorer/goal"  # x and y by odometry
@@ -85,7 +88,7 @@ class ActorStep(NamedTuple):
     goal_x: float  # NaN if there was no goal
     goal_y: float
     reward: float
-    ending: float  # an Ending; a jump in the odometry is told even if there was no goal
+    ending: float  # an Ending; a guard stop or an odometry jump is told even if it ends nothing
     idle: float  # whether there is no goal now
 
 

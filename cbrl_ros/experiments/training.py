@@ -26,7 +26,7 @@ from cbrl_ros.seeds import checked_seeds
 from cbrl_ros.settings import given_values
 from cbrl_ros.sim.faults import Faults
 from cbrl_ros.sim.scoring import Trace
-from cbrl_ros.tasks.catalogue import make_driving_task
+from cbrl_ros.tasks.catalogue import make_robot_task
 from cbrl_ros.worlds.settings import WorldSettings
 from cbrl_ros.worlds.world import World
 
@@ -52,7 +52,9 @@ class Job:
 
     def run(self, seeds: Iterable[int]) -> Run:
         settings = given_values(self.guard, self.faults, self.world_settings)
-        task = make_driving_task(self.task, world=self.world, robot=self.profile, **settings)
+        task = make_robot_task(self.task, world=self.world, robot=self.profile, **settings)
+        if task.has_goals:
+            raise UserError("For goals, use cbrl reach train and cbrl reach evaluate.")
         agent = make_agent(self.policy, self.agent, **given_values(self.learner)).attach(task)
         learning = self.profile.steps_in(self.schedule.learn_minutes)
         steps = learning + self.profile.steps_in(self.schedule.drive_minutes)

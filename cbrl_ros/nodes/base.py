@@ -12,9 +12,11 @@ from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.task import Future
 from rclpy.timer import Timer
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Float64MultiArray, MultiArrayDimension
 from std_srvs.srv import Trigger
 
+from cbrl_ros.control.layouts import LAYOUTS, Layout
+from cbrl_ros.control.topics import PLAYED_STEP
 from cbrl_ros.errors import UserError
 from cbrl_ros.nodes.settings import SHARED
 from cbrl_ros.settings import Definition, Settings, split_settings
@@ -33,6 +35,8 @@ class BaseNode(Node):
 
     `parameters` and `options`, such as a namespace, are for building a node in Python.
     """
+
+    sensor_count = 0
 
     def __init__(
         self,
@@ -92,17 +96,33 @@ class BaseNode(Node):
         return self.create_timer(seconds, callback, clock=self._real_clock)
 
     def record_publisher(self, topic: str, qos: QoSProfile) -> Callable[[Iterable[float]], None]:
+        """Each message names its numbers."""
         publisher = self.create_publisher(Float64MultiArray, topic, qos)
-        message = Float64MultiArray()
+        message, dimension = Float64MultiArray(), MultiArrayDimension(label=_layout(topic).label)
+        message.layout.dim = [dimension]
 
         def publish(numbers: Iterable[float]) -> None:
             message.data = array("d", numbers)
+            dimension.size = dimension.stride = len(message.data)
             publisher.publish(message)
 
         return publish
 
     def on_record(self, topic: str, callback: Callable[[Any], None], qos: QoSProfile) -> None:
-        self.create_subscription(Float64MultiArray, topic, lambda m: callback(m.data), qos)
+        """`callback` gets only the arrays that fit the topic's layout."""
+        layout = _layout(topic)
+
+        def check(message: Float64MultiArray) -> None:
+            if layout.fits(message.data, self.sensor_count):
+                callback(message.data)
+            else:
+                self.on_malformed(topic)
+
+        self.create_subscription(Float64MultiArray, topic, check, qos)
+
+    def on_malformed(self, topic: str) -> None:
+        warning = f"Ignored a message on {topic}: it must hold {_layout(topic).label}."
+        self.get_logger().warning(warning, throttle_duration_sec=30)
 
     def serve(self, name: str, action: Callable[[], str]) -> None:
         """A Trigger service under the node's name. `action` answers, or raises a UserError."""
@@ -127,6 +147,11 @@ class BaseNode(Node):
         own = {name for group in groups for name in group.model_fields}
         others = [group for group in SHARED if own.isdisjoint(group.model_fields)]
         return split_settings(given, [*groups, *others])
+
+
+def _layout(topic: str) -> Layout:
+    """A topic that a user has named holds recorded steps."""
+    return LAYOUTS.get(topic, LAYOUTS[PLAYED_STEP])
 
 
 def time_message(seconds: float) -> Time:

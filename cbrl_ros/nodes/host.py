@@ -4,13 +4,14 @@ import gc
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pkgutil import resolve_name
 from threading import Thread
 
-from cbrl_ros.errors import UserError
-from cbrl_ros.nodes.table import NODES, Process
+from cbrl_ros.errors import Notice, UserError, describe_error
+from cbrl_ros.nodes.table import NODES
 from cbrl_ros.process import tune_process
 
 # Ctrl-Z is among them, since a suspended guard would leave the wheels turning.
@@ -74,12 +75,15 @@ def host(names: Sequence[str], signals: int) -> None:
 
 def main(names: Sequence[str]) -> int:
     tune_process()
+    warnings.simplefilter("ignore", Notice)  # whoever started the nodes has announced them
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C, while exiting, is no error
     try:
         with signal_pipe() as signals:
             host(names, signals)
     except (UserError, OSError) as error:
-        print(f"{Process(names).name}: {error}", file=sys.stderr)
+        print(
+            f"{names[0] if len(names) == 1 else 'nodes'}: {describe_error(error)}", file=sys.stderr
+        )
         return USER_ERROR
     return 0
 

@@ -1,6 +1,7 @@
 """Message classes by name."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 from cbrl_ros.errors import UserError
@@ -16,3 +17,7 @@ def message_class(name: str) -> Any:
             f"This robot sends {name}, which is not installed: install "
             f"ros-$ROS_DISTRO-{package.replace('_', '-')} and source ROS 2 again."
         ) from None
+
+
+def has_tf() -> bool:
+    return find_spec("tf2_msgs") is not None

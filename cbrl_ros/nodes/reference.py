@@ -3,15 +3,14 @@
 from cbrl_ros.bags.settings import Recording
 from cbrl_ros.control.anticipation.settings import AnticipationSettings
 from cbrl_ros.control.schedule import Schedule
-from cbrl_ros.control.settings import LearnerSettings
+from cbrl_ros.control.settings import AgentChoice, LearnerSettings
 from cbrl_ros.experiments.goal.settings import GoalSettings
 from cbrl_ros.learning.td3.settings import Td3Settings
 from cbrl_ros.nodes import settings
-from cbrl_ros.nodes.anticipation_system import Venue
-from cbrl_ros.nodes.goal_system import GoalRun
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.settings import Settings
 from cbrl_ros.sim.faults import Faults
+from cbrl_ros.worlds.settings import WorldSettings
 
 OPENING = """\
 # Parameters
@@ -26,14 +25,15 @@ simulator and a list of seeds again. Options win over the file.
 <!-- Made by: python -m cbrl_ros.nodes.reference > docs/parameters.md -->
 """
 SECTIONS: dict[str, tuple[type[Settings], ...]] = {
-    "Every run": (settings.RobotChoice, settings.Saving, settings.Hosting, Recording),
+    "Every run": (settings.RobotChoice, AgentChoice, settings.Saving, settings.Hosting, Recording),
     "Simulated runs": (Schedule, settings.Simulation, settings.Pace, settings.GazeboSettings),
+    "The simulated world": (WorldSettings,),
     "Faults in the built-in simulator": (Faults,),
     "Runs on a robot": (settings.OpenSchedule, settings.Safety, settings.Deployment),
     "Critic and actor": (LearnerSettings,),
     "Guard": (GuardSettings,),
-    "The anticipation experiments": (AnticipationSettings, Venue),
-    "The goal task": (GoalSettings, GoalRun),
+    "The anticipation experiments": (AnticipationSettings, settings.Venue),
+    "The goal task": (GoalSettings, settings.GoalRun),
     "Driving to goals": (settings.Goals,),
     "TD3-CBRL": (Td3Settings,),
     "Wiring, for nodes started by hand": (settings.Wiring,),

@@ -9,22 +9,21 @@ from nav_msgs.msg import Odometry
 from rclpy.qos import qos_profile_sensor_data
 
 from cbrl_ros.arrays import Floats
-from cbrl_ros.nodes.base import LOOP_QOS, BaseNode
+from cbrl_ros.nodes.base import LOOP_QOS
 from cbrl_ros.nodes.message_types import message_class
 from cbrl_ros.nodes.readings import Channel, Readings
-from cbrl_ros.nodes.settings import RobotChoice, Wiring
+from cbrl_ros.nodes.robot_node import RobotNode
+from cbrl_ros.nodes.settings import Wiring
 from cbrl_ros.robot.motion import pose_of
-from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.robot.ranges import RangeSource, range_message_type, range_sources, stamp_seconds
 from cbrl_ros.settings import Settings
 
 
-class SensingNode(BaseNode):
+class SensingNode(RobotNode):
     """Keeps `readings` up to date, and calls `on_reading` after each message that it takes."""
 
     def __init__(self, name: str, *groups: type[Settings], **options: Any) -> None:
-        super().__init__(name, RobotChoice, Wiring, *groups, **options)
-        self.profile = load_profile(self.settings(RobotChoice).robot)
+        super().__init__(name, *groups, **options)
         self.lockstep = self.settings(Wiring).lockstep
         self.readings = Readings(self.profile)
         self.last_arrival = -math.inf

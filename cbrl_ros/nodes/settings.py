@@ -9,12 +9,16 @@ from pydantic import model_validator
 from typing_extensions import Self
 
 from cbrl_ros.control.schedule import MAX_MINUTES, Schedule
-from cbrl_ros.control.settings import LearnerSettings
+from cbrl_ros.control.settings import AgentChoice, LearnerSettings
+from cbrl_ros.experiments.goal.settings import GoalSettings
+from cbrl_ros.learning.td3.settings import Td3Settings
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.seeds import seed_setting
 from cbrl_ros.settings import Settings, setting
+from cbrl_ros.worlds.settings import WorldSettings
 
 SPARE_PERIODS = 1.2
+RATE_TO_WATCH = 100.0
 
 
 class RobotChoice(Settings):
@@ -27,10 +31,6 @@ class RobotChoice(Settings):
     )
 
 
-class RealRobotChoice(RobotChoice):
-    robot: str = setting("", "A shipped robot, or a profile file. Required.")
-
-
 class Wiring(Settings):
     """What a system tells its nodes, so that they work together."""
 
@@ -38,12 +38,15 @@ class Wiring(Settings):
         False,
         "The simulator waits for each command, so nothing times out. Never for a physical robot.",
     )
-    world: str = setting("", "The simulated world: a shipped name or an SDF file.")
+    world: str = setting(
+        "", "The simulated world: a shipped name, an SDF file, a map, or generated."
+    )
     simulator: str = setting("", "The simulator's name, for the results.")
     out: str = setting("", "Folder for the results; by default a new one under results/.")
     wait_for: str = setting(
         "", "Nodes, with commas between, that must be ready before the robot moves."
     )
+    has_critic: bool = setting(True, "Whether a critic node begins each step, and not the actor.")
     steps_topic: str = setting(
         "", "If set, the critic repeats the recorded steps on this topic, and reads no sensors."
     )
@@ -183,8 +186,33 @@ class Goals(Settings):
         raise ValueError(f"goals is '{self.goals}': give goal_pose, random, or '0.5,0 0,0.5'")
 
 
+class GoalRun(Settings):
+    seed: int = seed_setting("Seed of the agent and of its starts.")
+    rate: float = setting(
+        0.0,
+        f"Steps a second, at most; 0 is as fast as possible, or {RATE_TO_WATCH:g} with RViz.",
+        low=0,
+        high=10_000,
+    )
+
+
+class Venue(Settings):
+    deploy: bool = setting(False, "Drive the physical robot, and start no simulator.")
+    robot: str = setting(
+        "", "A shipped robot, or a profile file; in a simulator, khepera if empty."
+    )
+    world: str = setting("dead_end", "A simulated world whose start faces the end of an alley.")
+    seed: int = seed_setting("Seed of the reservoir and the simulator.")
+    namespace: str = setting(
+        "", "Namespace of all nodes and topics. A simulated run takes a new one by default."
+    )
+
+
+GOAL_NODE_GROUPS = (GoalRun, Wiring, GoalSettings, Td3Settings)
 # One parameter file may serve all nodes, so each lets these pass even if it does not use them.
 SHARED = (
+    AgentChoice,
+    WorldSettings,
     Goals,
     RobotChoice,
     Wiring,

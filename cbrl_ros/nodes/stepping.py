@@ -50,8 +50,6 @@ class SteppingNode(SensingNode):
         return self.readings.odometry.stamp
 
     def _on_executed(self, data: Any) -> None:
-        if len(data) != len(GuardStep._fields):
-            return
         answer = GuardStep(*data)
         if answer.stamp == self._stamp and len(self._answers) < ANSWERS_KEPT:
             self._answers.append(answer)

@@ -32,17 +32,10 @@ def make(name: str | Callable[[], Any], **arguments: Any) -> Task:
     return task
 
 
-def make_driving_task(name: str, **arguments: Any) -> RobotTask:
-    """One in which the robot drives with no goal."""
-    found: Any = (
-        find_class(TASKS.get(name, name), Task) if name in TASKS or is_plugin(name) else Task
-    )
-    if getattr(found, "has_goals", True):
-        raise UserError(
-            f"task is '{name}': give avoid, or FILE.py:CLASS with a RobotTask. For the others, "
-            "see cbrl reach, cbrl goal and cbrl gym."
-        )
-    task: RobotTask = found(**arguments)
+def make_robot_task(name: str, **arguments: Any) -> RobotTask:
+    if name not in ("avoid", "reach") and not is_plugin(name):
+        raise UserError(f"task is '{name}': give avoid, or FILE.py:CLASS with a RobotTask.")
+    task: RobotTask = find_class(TASKS.get(name, name), RobotTask)(**arguments)
     return task
 
 

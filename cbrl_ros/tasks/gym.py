@@ -16,7 +16,7 @@ from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.errors import UserError
 from cbrl_ros.learning.td3.scaling import Scaling
 from cbrl_ros.sim.environment import Environment, Outcome
-from cbrl_ros.tasks.history import ActionHistory, History
+from cbrl_ros.tasks.history import ActionHistory, StepHistory
 from cbrl_ros.tasks.task import FIRST_UNSEEN_SEED, Player, Scores, Task
 
 MakeEnv = Callable[[], gymnasium.Env]
@@ -58,7 +58,7 @@ class Gym(Task):
     def begin(self, seeds: Sequence[int]) -> "GymCopies":
         return GymCopies(self._env, seeds)
 
-    def history(self, environment: Any, rows: int, steps: int) -> History:
+    def history(self, environment: Any, rows: int, steps: int) -> StepHistory:
         room = np.empty((steps, rows, self.action_size), self._actions.dtype)
         return ActionHistory(environment, room, self._repeatable)
 

@@ -9,7 +9,7 @@ from cbrl_ros.arrays import Floats
 from cbrl_ros.sim.environment import Environment
 
 
-class History(Protocol):
+class StepHistory(Protocol):
     def add(self, step: int, action: Floats) -> None: ...
 
     def arrays(self, steps: int) -> dict[str, NDArray]:

@@ -14,7 +14,7 @@ from cbrl_ros.progress import Advance
 from cbrl_ros.sim.random_goals import RandomGoals
 from cbrl_ros.tasks.attempts import Attempt, score_attempts
 from cbrl_ros.tasks.episodes import Ending, RobotState
-from cbrl_ros.tasks.history import ActionHistory, History
+from cbrl_ros.tasks.history import ActionHistory, StepHistory
 from cbrl_ros.tasks.robot import RobotTask
 from cbrl_ros.tasks.task import FIRST_UNSEEN_SEED, Player, Scores
 
@@ -84,7 +84,7 @@ class Reach(RobotTask):
         rows = zip(*places, seeds, strict=True)
         return [RandomGoals(world, floor, self.profile, seed) for world, floor, seed in rows]
 
-    def history(self, environment: Any, rows: int, steps: int) -> History:
+    def history(self, environment: Any, rows: int, steps: int) -> StepHistory:
         return ActionHistory(environment, np.empty((steps, rows, 2), np.float32))
 
     def score(self, agent: Player, episodes: int, first_seed: int, steps: int = 0) -> list[Scores]:

@@ -23,7 +23,7 @@ from cbrl_ros.settings import split_settings
 from cbrl_ros.sim.faults import Faults, FaultySimulator
 from cbrl_ros.sim.scoring import mean_scores, score_phase
 from cbrl_ros.tasks.episodes import RobotState
-from cbrl_ros.tasks.history import History
+from cbrl_ros.tasks.history import StepHistory
 from cbrl_ros.tasks.simulated_robots import SimulatedRobots, TraceHistory
 from cbrl_ros.tasks.task import Player, Scores, Task
 from cbrl_ros.worlds.loading import load_world
@@ -134,7 +134,7 @@ class RobotTask(Task):
         """For each simulated robot, what draws its goals; nothing in a task without goals."""
         return ()
 
-    def history(self, environment: Any, rows: int, steps: int) -> History:
+    def history(self, environment: Any, rows: int, steps: int) -> StepHistory:
         return TraceHistory(environment, steps)
 
     def score(self, agent: Player, episodes: int, first_seed: int, steps: int = 0) -> list[Scores]:

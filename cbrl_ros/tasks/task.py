@@ -11,7 +11,7 @@ from cbrl_ros.arrays import Floats
 from cbrl_ros.learning.td3.scaling import Scaling
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.environment import Environment
-from cbrl_ros.tasks.history import ActionHistory, History
+from cbrl_ros.tasks.history import ActionHistory, StepHistory
 
 # Training takes the seeds below these; its tests take the first; the second are for neither.
 FIRST_TEST_SEED, FIRST_UNSEEN_SEED = 2**31, 2**32
@@ -56,7 +56,7 @@ class Task(ABC):
     def score(self, agent: Player, episodes: int, first_seed: int, steps: int = 0) -> list[Scores]:
         """Tests frozen copies of each of the agent's seeds, after `steps` of training."""
 
-    def history(self, environment: Any, rows: int, steps: int) -> History:
+    def history(self, environment: Any, rows: int, steps: int) -> StepHistory:
         return ActionHistory(environment, np.empty((steps, rows, self.action_size), np.float32))
 
     def description(self) -> dict[str, Any]:

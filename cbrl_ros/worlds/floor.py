@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 
 import numpy as np
-from scipy import ndimage
+import scipy  # which loads its parts at their first use, so a robot's nodes stay light
 
 from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.errors import UserError
@@ -44,7 +44,7 @@ class Floor:
         self._roomy = np.flatnonzero(room >= min(START_ROOM * body_radius, 0.9 * room.max()))
         # Growing the area by a body radius adds the cells along walls, which are free too.
         growth = int(np.ceil(body_radius / self.grid.spacing))
-        self._covered = ndimage.binary_dilation(
+        self._covered = scipy.ndimage.binary_dilation(
             self.reachable, np.ones((3, 3)), iterations=growth, mask=clearance > 0
         )
         self.free_cells: Flags = self._covered[per_cell // 2 :: per_cell, per_cell // 2 :: per_cell]
@@ -74,7 +74,7 @@ class Floor:
     @cached_property
     def reachable_share(self) -> float:
         """Of the room indoors that a far smaller robot could reach from the same place."""
-        areas, _ = ndimage.label(self._free)
+        areas, _ = scipy.ndimage.label(self._free)
         joined = np.isin(areas, np.unique(areas[self.reachable])) & self._free & self._indoors
         return float((joined & self._covered).sum() / joined.sum()) if joined.any() else 1.0
 
@@ -102,7 +102,7 @@ class Floor:
         world, limit = self.world, THIN * self.grid.spacing
         bounded = np.ones(self.grid.shape, bool)
         if world.is_fenced:
-            areas, _ = ndimage.label(self._free)
+            areas, _ = scipy.ndimage.label(self._free)
             bounded = areas != areas[0, 0]
             if len(world.polygons) == 2:
                 return bounded, bounded
@@ -117,7 +117,7 @@ class Floor:
 
     def _widened(self, indoors: Flags) -> Flags:
         size = 1 + 2 * round(DOORSTEP_M / self.grid.spacing)
-        areas, _ = ndimage.label(~ndimage.maximum_filter(indoors, size))
+        areas, _ = scipy.ndimage.label(~scipy.ndimage.maximum_filter(indoors, size))
         rim = np.concatenate([*areas[[0, -1]], *areas.T[[0, -1]]])
         return ~np.isin(areas, rim[rim > 0])
 
@@ -128,14 +128,14 @@ class Floor:
         largest, *others = np.argsort(-sizes, kind="stable")[:4]
         for other in others:
             if sizes[other] > LEAST_RING * sizes[largest] and self._indoors[areas == other].all():
-                parts, _ = ndimage.label(areas != other, np.ones((3, 3)))
+                parts, _ = scipy.ndimage.label(areas != other, np.ones((3, 3)))
                 if parts[areas == largest][0] != parts[0, 0]:
                     return int(other)
         return int(largest)
 
     def _find_reachable(self, clearance: Floats) -> Flags:
         world, across = self.world, f"a robot {2 * self._body_radius:g} m across"
-        areas, _ = ndimage.label(clearance > self._body_radius)
+        areas, _ = scipy.ndimage.label(clearance > self._body_radius)
         if world.start is None:
             chosen = self._main_area(areas)
             if not chosen:

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import numpy as np
+import scipy
 import shapely
 from contourpy import contour_generator
-from scipy import ndimage
 
 from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.errors import UserError
@@ -49,11 +49,13 @@ def map_world(path: Path) -> World:
 def _unknown(grid: OccupancyMap) -> Flags:
     """Without the specks that lie in the open, between two beams of the scanner."""
     unknown = (grid.cells == UNKNOWN) | grid.saved_as_unknown
-    patches, count = ndimage.label(unknown, np.ones((3, 3)))
+    patches, count = scipy.ndimage.label(unknown, np.ones((3, 3)))
     is_kept = (
         np.bincount(patches[unknown], minlength=count + 1) * grid.resolution**2 > LARGEST_GAP_M2
     )
-    is_kept[patches[ndimage.maximum_filter(grid.occupied, 3, mode="constant", cval=True)]] = True
+    is_kept[patches[scipy.ndimage.maximum_filter(grid.occupied, 3, mode="constant", cval=True)]] = (
+        True
+    )
     is_kept[0] = False
     kept: Flags = is_kept[patches]
     return kept

@@ -6,7 +6,7 @@ from itertools import product
 from typing import Literal, Protocol
 
 import numpy as np
-from scipy.spatial import ConvexHull, QhullError
+import scipy
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.worlds.world import placed
@@ -152,7 +152,7 @@ def _sliced(corners: Floats, low: float, high: float) -> Floats | None:
         points.append((below + share * (above - below)).reshape(-1, 3))
     flat = np.vstack(points)[:, :2].round(9)
     try:
-        hull: Floats = flat[ConvexHull(flat).vertices]
-    except QhullError:  # an edge or a corner only grazes the slice
+        hull: Floats = flat[scipy.spatial.ConvexHull(flat).vertices]
+    except scipy.spatial.QhullError:  # an edge or a corner only grazes the slice
         return None
     return hull

@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+import signal
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from bag_samples import (
 
 from cbrl_ros.bags.drive import read_drive
 from cbrl_ros.bags.settings import BagChoice
+from cbrl_ros.control.critic import Critic
 from cbrl_ros.control.policy import load_policy
 
 
@@ -164,3 +166,37 @@ def test_a_policy_learned_from_a_bag_predicts_penalties_and_drives(cbrl, explore
         )
         stops.append(sum(run["driving"]["guard_stops"] for run in summary(tmp_path / name)["runs"]))
     assert stops[0] < stops[1] / 5
+
+
+@pytest.mark.parametrize("explored", [explorer], indirect=True)
+def test_learning_that_was_stopped_keeps_its_policy_and_carries_on(
+    cbrl, explored, tmp_path, monkeypatch
+):
+    observe, learned = Critic.observe, []
+
+    def stopping(critic, *step):
+        learned.extend([None] * critic.learning)
+        if len(learned) == 500 and critic.learning:
+            signal.raise_signal(signal.SIGTERM)
+        return observe(critic, *step)
+
+    monkeypatch.setattr(Critic, "observe", stopping)
+    assert cbrl("learn", explored, "--out", tmp_path / "out")[0] == 128 + signal.SIGTERM
+    assert load_policy(tmp_path / "out/policy.npz").arrays["readout"].any()
+    assert cbrl("learn", explored, "--out", tmp_path / "out")[0] == 0
+    assert len(learned) == pytest.approx(
+        600 * summary(tmp_path / "out")["learning"]["minutes"], abs=50
+    )
+
+
+@pytest.mark.td3
+@pytest.mark.parametrize("explored", [explorer], indirect=True)
+def test_td3_learns_from_the_actions_in_a_bag(cbrl, explored, tmp_path):
+    status, printed = cbrl("learn", explored, "--agent", "td3", "--out", tmp_path / "out")
+    assert status == 0, printed
+    policy = load_policy(tmp_path / "out/policy.npz")
+    records = policy.arrays["training.records"][0]
+    assert policy.kind == "td3" and len(records) > 1500
+    # A record opens with the action, which the next observation then shows as carried out.
+    carried_out = records[:, -5:-3] / policy.settings["bypass_gain"]
+    assert carried_out == pytest.approx(records[:, :2], abs=1e-5)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from cbrl_ros.control.anticipation.critic import Lesson, PaperCritic, Percept, draw_reservoir
-from cbrl_ros.control.anticipation.episodes import Stage
+from cbrl_ros.control.anticipation.episodes import Phase
 from cbrl_ros.control.anticipation.experiments import make_experiment, next_action
 from cbrl_ros.control.anticipation.settings import AnticipationSettings
 from cbrl_ros.experiments.esn_paper.course import drive
@@ -84,6 +84,6 @@ def test_a_robot_whose_way_back_is_shut_gives_up():
     experiment, simulator = placed([-0.5, 0, 0], experiment=2)
     shut = replace(simulator.world, polygons=(*simulator.world.polygons, rectangle(0.4, 0, 0.1, 1)))
     for _ in drive(experiment, simulator):
-        if experiment.stage[0] == Stage.REVERSE:
+        if experiment.stage[0] == Phase.REVERSE:
             simulator.world = shut
     assert "could not get back" in experiment.problem()

@@ -9,7 +9,7 @@ from cbrl_ros.control.anticipation.settings import AnticipationSettings
 from cbrl_ros.experiments.esn_paper import stability
 from cbrl_ros.experiments.esn_paper.course import courses, drive, simulate
 from cbrl_ros.experiments.esn_paper.measures import foresight, lead_steps, turn, turning_gap
-from cbrl_ros.experiments.esn_paper.study import Study
+from cbrl_ros.experiments.esn_paper.study import EsnStudy
 from cbrl_ros.experiments.findings import Request
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.sim.drive import DriveSimulator
@@ -67,7 +67,7 @@ def test_an_abandoned_episode_is_run_again_and_counted_once():
 
 
 def test_the_stability_study_scores_the_critic_of_experiment_1():
-    _, fits = stability.Replay(Study(Request(seeds=[7]))).score([7], size=6)
+    _, fits = stability.RecordedEpisodes(EsnStudy(Request(seeds=[7]))).score([7], size=6)
     [course] = run([7])
     assert fits[0, stability.PAPER_RADIUS, 0] == pytest.approx(foresight(course).r_squared)
 

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from cbrl_ros.control.layouts import LAYOUTS
+from cbrl_ros.control.topics import GOAL_ACTION, GOAL_STATE
 from cbrl_ros.experiments.goal.exchange import Action, Field, State
 from cbrl_ros.experiments.goal.runs import Sweep
 from cbrl_ros.experiments.goal.settings import GoalSettings
@@ -22,16 +24,17 @@ def test_lost_repeated_late_and_broken_messages_change_nothing(agent):
 
     random, field, states, actions = np.random.default_rng(0), Field(SWEEP.task, 3), [], []
 
-    def deliver(sent):
+    def deliver(sent, topic):
         """Often an old message in place of the newest; now and then a spoilt one."""
         message = list(sent[-min(len(sent), random.geometric(0.5))])
-        return [message[:-1], [*message[:-1], np.nan], message][min(random.integers(10), 2)]
+        message = [message[:-1], [*message[:-1], np.nan], message][min(random.integers(10), 2)]
+        return message if LAYOUTS[topic].fits(message, 0) else None
 
     while not agent.done:
         states.append(field.state.pack())
-        if (state := State.unpack(deliver(states))) and (action := agent.answer(state)):
+        if (data := deliver(states, GOAL_STATE)) and (action := agent.answer(State.unpack(data))):
             actions.append(action)
-        if actions and field.awaits(data := deliver(actions)):
+        if actions and (data := deliver(actions, GOAL_ACTION)) and field.awaits(data):
             field.step(Action(*data))
 
     assert len(states) > 2 * SWEEP.task.steps

@@ -49,8 +49,8 @@ def test_in_gazebo_the_robot_drives_back_to_each_start(tmp_path):
 def test_on_a_robot_the_experiment_waits_to_be_armed_and_ends_standing(graph):
     from rehearsing import rehearsing
 
-    from cbrl_ros.nodes.anticipation import AnticipationNode
-    from cbrl_ros.nodes.guard import GuardNode
+    from cbrl_ros.nodes.agents.anticipation import AnticipationNode
+    from cbrl_ros.nodes.guard.node import GuardNode
 
     with rehearsing(graph, load_profile("khepera"), "dead_end", clock_speed=5) as robot:
         patient = {"disarm_on_clock_jump": False, "max_outage": 3600.0}

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from rehearsing import rehearsing
 
-from cbrl_ros.nodes import diagnosis
-from cbrl_ros.nodes.diagnosis import Endpoint, Heard
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.robot.ranges import range_sources
+from cbrl_ros.tools import diagnosis
+from cbrl_ros.tools.diagnosis import Endpoint, Heard
 
 KHEPERA = load_profile("khepera")
 RANGE = "sensor_msgs/msg/Range"

@@ -26,7 +26,7 @@ def test_the_nodes_give_exactly_the_run_that_cbrl_goal_gives(cbrl, tmp_path):
 def test_the_simulator_repeats_its_state_and_takes_a_repeated_action_once(graph):
     from std_msgs.msg import Float64MultiArray
 
-    from cbrl_ros.nodes.goal_sim import GoalSimNode
+    from cbrl_ros.nodes.simulation.goal_sim import GoalSimNode
 
     graph.add(GoalSimNode)
     states = graph.collect(Float64MultiArray, "goal_sim/state")
@@ -50,8 +50,8 @@ def test_the_goal_tool_moves_the_goal_and_a_run_cut_short_has_results(graph, tmp
     from std_msgs.msg import Float64MultiArray
     from visualization_msgs.msg import MarkerArray
 
-    from cbrl_ros.nodes.goal_agent import GoalAgentNode
-    from cbrl_ros.nodes.goal_sim import GoalSimNode
+    from cbrl_ros.nodes.agents.goal_agent import GoalAgentNode
+    from cbrl_ros.nodes.simulation.goal_sim import GoalSimNode
 
     layout = read_yaml(share_folder() / "config" / "goal.rviz")["Visualization Manager"]
     views = graph.collect(MarkerArray, layout["Displays"][0]["Topic"]["Value"])

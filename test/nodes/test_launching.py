@@ -11,10 +11,10 @@ import pytest
 from cbrl_ros import launching, workspace
 from cbrl_ros.cli import entry
 from cbrl_ros.errors import UserError
-from cbrl_ros.nodes.isolation import isolated, localhost_environment
-from cbrl_ros.nodes.launch_plan import LAUNCH_FILES
-from cbrl_ros.nodes.runner import run_system
-from cbrl_ros.nodes.table import Process, System
+from cbrl_ros.systems.isolation import isolated, localhost_environment
+from cbrl_ros.systems.launch_plan import LAUNCH_FILES
+from cbrl_ros.systems.runner import run_system
+from cbrl_ros.systems.system import Process, System
 
 ROOT = Path(__file__).parents[2]
 FILES = sorted((ROOT / "launch").glob("*.launch.py"))

@@ -70,7 +70,11 @@ def test_services_freeze_resume_save_and_load(graph, tmp_path):
         graph.until(lambda: len(steps()) > first + count)
         assert graph.call("critic/save").success
         return np.concatenate(
-            [a.ravel() for a in load_policy(tmp_path / "policy.npz").arrays.values()]
+            [
+                a.ravel()
+                for k, a in load_policy(tmp_path / "policy.npz").arrays.items()
+                if k != "balance"
+            ]
         )
 
     assert not graph.call("critic/load").success
@@ -115,3 +119,27 @@ def test_the_view_draws_the_walls_and_the_robot(graph, tmp_path):
     assert max(point.x for point in walls[0].markers[0].points) == pytest.approx(1.0, abs=0.1)
     rays = next(marker for marker in robots[0].markers if marker.ns == "rays")
     assert len(rays.points) == 2 * 8
+
+
+def test_arrays_name_their_numbers_and_a_malformed_one_is_ignored(graph):
+    from std_msgs.msg import Float64MultiArray
+
+    from cbrl_ros.nodes.agents.actor import ActorNode
+    from cbrl_ros.nodes.agents.critic import CriticNode
+    from cbrl_ros.nodes.base import LOOP_QOS
+    from cbrl_ros.nodes.guard.node import GuardNode
+    from cbrl_ros.nodes.simulation.simulator import BuiltinSimNode
+
+    wanted = graph.collect(Float64MultiArray, topics.WANTED)
+    for node in (GuardNode, CriticNode, ActorNode, BuiltinSimNode):
+        graph.add(node, lockstep=True, arm=True, neurons=8)
+    graph.until(lambda: wanted)
+    [dimension] = wanted[0].layout.dim
+    assert (dimension.label, dimension.size) == ("stamp, left, right, balance", 4)
+    for topic in (topics.OUTLOOK, topics.WANTED, topics.EXECUTED):
+        publisher = graph.node.create_publisher(Float64MultiArray, topic, LOOP_QOS)
+        graph.until(publisher.get_subscription_count)
+        for data in ([], [1.0], [np.nan] * 6, [np.inf] * 4, [0.0] * 7):
+            publisher.publish(Float64MultiArray(data=data))
+    wanted.clear()
+    graph.until(lambda: sum(bool(message.layout.dim) for message in wanted) > 20)

@@ -1,6 +1,6 @@
 from unittest.mock import Mock
 
-from cbrl_ros.nodes.policy_keeper import PolicyKeeper
+from cbrl_ros.nodes.agents.policy_keeper import PolicyKeeper
 
 
 def test_a_full_disk_is_logged_once_and_saving_goes_on_when_there_is_room(tmp_path):

@@ -70,18 +70,18 @@ def test_the_robot_stands_until_it_gets_a_goal_in_a_frame_that_it_knows(graph, t
     from std_msgs.msg import Float64MultiArray
     from visualization_msgs.msg import Marker, MarkerArray
 
-    from cbrl_ros.nodes.guard import GuardNode
-    from cbrl_ros.nodes.reach_actor import ReachActorNode
-    from cbrl_ros.nodes.reach_scorer import ReachScorerNode
-    from cbrl_ros.nodes.reach_view import ReachViewNode
-    from cbrl_ros.nodes.simulator import BuiltinSimNode
+    from cbrl_ros.nodes.agents.pilot import PilotNode
+    from cbrl_ros.nodes.guard.node import GuardNode
+    from cbrl_ros.nodes.results.scorer import ScorerNode
+    from cbrl_ros.nodes.results.view import ViewNode
+    from cbrl_ros.nodes.simulation.simulator import BuiltinSimNode
 
     shared = {"world": "corridor_large", "lockstep": True, "arm": True, "policy": "straight"}
-    shared |= {"learn_minutes": 0.0, "drive_minutes": 6000.0, "out": str(tmp_path)}
+    shared |= {"learn_minutes": 0.0, "drive_minutes": 6000.0, "out": str(tmp_path), "task": "reach"}
     steps = graph.collect(Float64MultiArray, ACTOR_STEP)
     states = graph.collect(Float64MultiArray, "sim/state")
     odometry, rings = graph.collect(Odometry, "odom"), graph.collect(MarkerArray, "view/goal")
-    for node in (GuardNode, ReachActorNode, ReachScorerNode, ReachViewNode, BuiltinSimNode):
+    for node in (GuardNode, PilotNode, ScorerNode, ViewNode, BuiltinSimNode):
         graph.add(node, **shared)
     goals = graph.node.create_publisher(PoseStamped, "goal_pose", 10)
     graph.until(lambda: goals.get_subscription_count() == 2 and len(steps) > 5 and odometry)

@@ -48,7 +48,7 @@ def test_ranges_put_into_a_drivers_messages_read_back_the_same(name, shares):
     from builtin_interfaces.msg import Time
     from rclpy.serialization import deserialize_message, serialize_message
 
-    from cbrl_ros.nodes.driver_messages import DriverMessages
+    from cbrl_ros.nodes.simulation.driver_messages import DriverMessages
 
     profile = load_profile(name)
     sent = profile.sensor_reach * np.array([0.5, *shares])[: profile.sensor_count]

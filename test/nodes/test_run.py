@@ -9,9 +9,9 @@ import pytest
 from cbrl_ros.control.policy import load_policy
 from cbrl_ros.files import share_folder
 from cbrl_ros.nodes.reference import reference
-from cbrl_ros.nodes.systems import ROBOT_GROUPS, SIMULATED_GROUPS
 from cbrl_ros.nodes.table import HOST, NODES
 from cbrl_ros.settings import read_settings_file, split_settings
+from cbrl_ros.systems.driving import DEPLOY_GROUPS, RUN_GROUPS, driving_system
 
 SHORT = ("--seed", "3", "--learn-minutes", "0.3", "--drive-minutes", "0.1", "--dropout", "0.05")
 
@@ -95,23 +95,21 @@ def test_a_simulated_run_stays_off_a_robots_topics_and_keeps_its_policy_on_ctrl_
 @pytest.mark.ros
 def test_a_simulated_system_keeps_to_localhost_and_a_deployed_one_does_not(tmp_path):
     from cbrl_ros.nodes.settings import RobotChoice
-    from cbrl_ros.nodes.systems import robot_system, simulated_system
 
-    simulated = simulated_system("corridor", tmp_path / "a", [])
+    simulated = driving_system(tmp_path / "a", [], "corridor")
     assert simulated.environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
     assert simulated.environment["ROS_STATIC_PEERS"] is None
-    assert not robot_system(tmp_path / "b", [RobotChoice(robot="khepera")]).environment
+    assert not driving_system(tmp_path / "b", [RobotChoice(robot="khepera")]).environment
 
 
 @pytest.mark.ros
 def test_a_given_policy_only_drives_unless_a_learning_time_is_given(tmp_path):
     from cbrl_ros.control.schedule import Schedule
     from cbrl_ros.nodes.settings import RobotChoice
-    from cbrl_ros.nodes.systems import simulated_system
 
     def minutes(out, schedule):
-        system = simulated_system(
-            "arena", tmp_path / out, [RobotChoice(policy="untrained"), schedule]
+        system = driving_system(
+            tmp_path / out, [RobotChoice(policy="untrained"), schedule], "arena"
         )
         return system.parameters["**"]["learn_minutes"]
 
@@ -150,9 +148,7 @@ def test_without_rclpy_one_line_says_how_to_get_it(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize(
-    ("file", "groups"), [("corridor", SIMULATED_GROUPS), ("robot", ROBOT_GROUPS)]
-)
+@pytest.mark.parametrize(("file", "groups"), [("corridor", RUN_GROUPS), ("robot", DEPLOY_GROUPS)])
 def test_the_shipped_parameter_files_hold_valid_settings(file, groups):
     values = read_settings_file(share_folder() / "config" / f"{file}.yaml")
     given = {name for group in split_settings(values, groups) for name in group.model_fields_set}
@@ -169,3 +165,45 @@ def test_each_node_has_its_wrapper_for_ros2_run(request):
         wrapper = request.config.rootpath / "scripts" / name
         assert f'python {" ".join(HOST[1:])} {name} "$@"' in wrapper.read_text()
         assert wrapper.stat().st_mode & 0o111
+
+
+@pytest.mark.ros
+def test_an_agent_and_a_task_of_your_own_run_through_the_nodes_as_in_the_trainer(
+    cbrl, request, tmp_path
+):
+    examples = request.config.rootpath / "examples"
+    own = ["corridor", "--seed", 1, "--learn-minutes", 0.4, "--drive-minutes", 0.1]
+    own += ["--task", f"{examples}/follow_wall.py:FollowWall"]
+    own += ["--agent", f"{examples}/hill_climber.py:HillClimber"]
+    command = start(*own, "--out", tmp_path / "nodes")
+    cbrl("train", *own, "--out", tmp_path / "direct")
+    output, _ = command.communicate()
+    assert command.returncode == 0, output
+    nodes, direct = (load_policy(tmp_path / out / "policy.npz") for out in ("nodes", "direct"))
+    assert nodes.arrays["weights"].any()
+    np.testing.assert_allclose(nodes.arrays["weights"], direct.arrays["weights"])
+    [nodes], [direct] = runs_in(tmp_path / "nodes"), runs_in(tmp_path / "direct")
+    assert nodes["driving"] == pytest.approx(direct["driving"], abs=1e-4)
+    assert nodes["learning"] == pytest.approx(direct["learning"], abs=1e-4)
+    assert (tmp_path / "nodes/report.html").exists() and any((tmp_path / "nodes/bag").iterdir())
+
+
+@pytest.mark.ros
+def test_a_start_and_a_generated_world_reach_the_nodes(cbrl, tmp_path):
+    own = [
+        "generated",
+        "--seed",
+        2,
+        "--learn-minutes",
+        0.1,
+        "--drive-minutes",
+        0,
+        "--moving-obstacles",
+        1,
+    ]
+    for name, world in (("a", own), ("b", ["corridor", "--start", "0.75,0,90", *own[1:]])):
+        command = start(*world, "--out", tmp_path / name / "nodes")
+        cbrl("train", *world, "--out", tmp_path / name / "direct")
+        output, _ = command.communicate()
+        assert command.returncode == 0, output
+        assert runs_in(tmp_path / name / "nodes") == runs_in(tmp_path / name / "direct")

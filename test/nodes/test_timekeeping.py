@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cbrl_ros.control.topics import CriticStep, Given, Signals, SimState
+from cbrl_ros.control.topics import Signals, SimState
 from cbrl_ros.nodes.cadence import Cadence
-from cbrl_ros.nodes.clock_watch import ClockWatch
+from cbrl_ros.nodes.guard.clock_watch import ClockWatch
 from cbrl_ros.nodes.readings import Channel
-from cbrl_ros.nodes.trace_log import TraceLog
+from cbrl_ros.nodes.results.steps import Step
+from cbrl_ros.nodes.results.trace_log import TraceLog
 from cbrl_ros.robot.profile import load_profile
 
 PERIOD = 0.1
@@ -87,8 +88,7 @@ def test_a_jump_is_told_from_a_pause_or_a_fast_simulator(simulated, passed, real
 
 
 def critic_step(elapsed, learning=1, stopped=0):
-    inputs = Given(0, elapsed, learning, 1, 0, 0, stopped, 0, 0, 0, 0)
-    return CriticStep(inputs, Signals(*[0] * len(Signals._fields)), np.zeros(8))
+    return Step(0, elapsed, learning, stopped, np.zeros(3), np.zeros(8), Signals(*[0] * 6))
 
 
 def test_the_trace_has_a_row_for_each_period_driven_however_uneven_the_steps(tmp_path):

@@ -8,8 +8,8 @@ from transforms3d.affines import compose
 from transforms3d.quaternions import quat2mat
 
 from cbrl_ros.files import share_folder
-from cbrl_ros.nodes.rviz_layout import robot_layout
 from cbrl_ros.robot.profile import load_profile
+from cbrl_ros.systems.rviz_layout import robot_layout
 
 POSES = st.tuples(*[st.floats(-9, 9)] * 3).map(np.array)
 
@@ -23,7 +23,7 @@ def matrix(message):
 @given(POSES, POSES)
 def test_the_frames_put_the_robot_at_its_true_pose_whatever_its_odometry_says(odometry, pose):
     from cbrl_ros.nodes.base import time_message
-    from cbrl_ros.nodes.transforms import body_transforms
+    from cbrl_ros.nodes.simulation.transforms import body_transforms
 
     drift, body = map(matrix, body_transforms(odometry, pose, time_message(1)))
     np.testing.assert_allclose(body[:2, 3], odometry[:2])
@@ -35,8 +35,8 @@ def test_the_frames_put_the_robot_at_its_true_pose_whatever_its_odometry_says(od
 @pytest.mark.parametrize("name", ["khepera", "epuck2", "thymio"])
 def test_a_cone_ends_where_the_obstacle_is(name):
     from cbrl_ros.nodes.base import time_message
-    from cbrl_ros.nodes.driver_messages import DriverMessages
-    from cbrl_ros.nodes.transforms import sensor_transforms
+    from cbrl_ros.nodes.simulation.driver_messages import DriverMessages
+    from cbrl_ros.nodes.simulation.transforms import sensor_transforms
 
     profile = load_profile(name)
     gap = profile.sensor_reach / 2
@@ -49,7 +49,7 @@ def test_a_cone_ends_where_the_obstacle_is(name):
 
 @pytest.mark.ros
 def test_the_description_keeps_any_name_as_text():
-    from cbrl_ros.nodes.transforms import robot_description
+    from cbrl_ros.nodes.simulation.transforms import robot_description
 
     profile = load_profile("khepera").changed(name='Zoë\'s <"bot"> & co')
     robot = ElementTree.fromstring(robot_description(profile))

@@ -19,7 +19,7 @@ SPARE_ROOM_M = 2.0  # the wall is sought this much farther off than it need be
 RETURN_TRIES = 6  # time allowed for a return, in drives along the whole course
 
 
-class Stage(IntEnum):
+class Phase(IntEnum):
     SEEK = 0
     REVERSE = 1
     RUN_UP = 2
@@ -42,7 +42,7 @@ class Moment(NamedTuple):
     stopped: Flags  # by the guard, in the step before
 
 
-class Episodes:
+class AlleyEpisodes:
     """Call `step` once a control period, and send its wheel speeds through the guard.
 
     The robot must begin farther from the wall than it will ever return to, so that it reverses
@@ -67,7 +67,7 @@ class Episodes:
         self.total = settings.episodes + self.FROZEN_EPISODES
         self.top_speed = speed_limit * profile.driving_speed
         self.room = (max(self.STARTS) + RUN_UP) * profile.sensor_reach
-        self.stage = np.full(count, Stage.SEEK)
+        self.stage = np.full(count, Phase.SEEK)
         self.episode = np.zeros(count, dtype=int)
         self.alley = Alley(profile, count)
         reservoir = draw_reservoir(settings, seeds, profile.sensor_count)
@@ -78,21 +78,21 @@ class Episodes:
 
     @property
     def finished(self) -> bool:
-        return bool((self.stage >= Stage.DONE).all())
+        return bool((self.stage >= Phase.DONE).all())
 
     def problem(self, index: int = 0) -> str:
         """Why that seed gave up, if it did."""
         return {
-            Stage.TOO_NEAR: f"The robot began too near the wall; leave {self.room:.2f} m or more.",
-            Stage.NO_WALL: f"The robot found no wall within {self.room + SPARE_ROOM_M:.1f} m; "
+            Phase.TOO_NEAR: f"The robot began too near the wall; leave {self.room:.2f} m or more.",
+            Phase.NO_WALL: f"The robot found no wall within {self.room + SPARE_ROOM_M:.1f} m; "
             "point it at the end wall.",
-            Stage.LOST: "The robot could not get back to the start; clear its way, and give it "
+            Phase.LOST: "The robot could not get back to the start; clear its way, and give it "
             "side walls that its sensors reach.",
-        }.get(Stage(self.stage[index]), "")
+        }.get(Phase(self.stage[index]), "")
 
     def abandon(self) -> None:
         """Somebody else drove. An episode under way begins again, after a return."""
-        self._enter(Stage.REVERSE, (self.stage > Stage.SEEK) & (self.stage < Stage.DONE))
+        self._enter(Phase.REVERSE, (self.stage > Phase.SEEK) & (self.stage < Phase.DONE))
 
     def step(self, ranges: Floats, odometry: Floats, stopped: Flags) -> Moment:
         """`stopped` tells whether the guard stopped the robot since the last call."""
@@ -101,11 +101,11 @@ class Episodes:
         self._steps += 1
         self.lesson = self._close_step(stopped)
         self._find_the_start()
-        running = self.stage == Stage.EPISODE
+        running = self.stage == Phase.EPISODE
         cruise = CRUISE * self.top_speed
-        homing = self.alley.follow(np.where(self.stage == Stage.REVERSE, -cruise, cruise), cruise)
+        homing = self.alley.follow(np.where(self.stage == Phase.REVERSE, -cruise, cruise), cruise)
         wheels = np.where(running[:, None], self._drive(), homing)
-        wheels[self.stage >= Stage.DONE] = 0
+        wheels[self.stage >= Phase.DONE] = 0
         self.percept = Percept(
             self.alley.reckoned[:, :2] / (max(self.STARTS) * profile.sensor_reach),
             1 - ranges / profile.sensor_reach,
@@ -139,7 +139,7 @@ class Episodes:
         return -gaps * self.profile.sensor_reach
 
     def _close_step(self, stopped: Flags) -> Lesson:
-        running = self.stage == Stage.EPISODE
+        running = self.stage == Phase.EPISODE
         terminal, timed_out = self._outcome()
         over = running & (stopped | terminal | timed_out)
         lesson = Lesson(
@@ -149,27 +149,27 @@ class Episodes:
             over,
         )
         self.episode += over
-        self._enter(Stage.REVERSE, over)
-        self._enter(Stage.EPISODE, over & ~stopped & self.RETURNS_ITSELF)
-        self._enter(Stage.DONE, over & (self.episode == self.total))
+        self._enter(Phase.REVERSE, over)
+        self._enter(Phase.EPISODE, over & ~stopped & self.RETURNS_ITSELF)
+        self._enter(Phase.DONE, over & (self.episode == self.total))
         return lesson
 
     def _find_the_start(self) -> None:
         alley, stage = self.alley, self.stage
         x, course = alley.pose[:, 0], self._steps * self._cruise_travel
-        arrived = (stage == Stage.SEEK) & alley.found
-        self._enter(Stage.REVERSE, arrived)
-        self._enter(Stage.TOO_NEAR, arrived & (alley.travelled - x < self.room))
-        self._enter(Stage.NO_WALL, (stage == Stage.SEEK) & (course > self.room + SPARE_ROOM_M))
-        returning = (stage == Stage.REVERSE) | (stage == Stage.RUN_UP)
-        stage[returning & (x < self._start - RUN_UP * self.profile.sensor_reach)] = Stage.RUN_UP
-        at_start = (stage == Stage.RUN_UP) & (x >= self._start)
-        stage[at_start] = Stage.REVERSE
-        self._enter(Stage.LOST, returning & ~arrived & (course > RETURN_TRIES * self.room))
-        self._enter(Stage.EPISODE, at_start & alley.lined_up)
+        arrived = (stage == Phase.SEEK) & alley.found
+        self._enter(Phase.REVERSE, arrived)
+        self._enter(Phase.TOO_NEAR, arrived & (alley.travelled - x < self.room))
+        self._enter(Phase.NO_WALL, (stage == Phase.SEEK) & (course > self.room + SPARE_ROOM_M))
+        returning = (stage == Phase.REVERSE) | (stage == Phase.RUN_UP)
+        stage[returning & (x < self._start - RUN_UP * self.profile.sensor_reach)] = Phase.RUN_UP
+        at_start = (stage == Phase.RUN_UP) & (x >= self._start)
+        stage[at_start] = Phase.REVERSE
+        self._enter(Phase.LOST, returning & ~arrived & (course > RETURN_TRIES * self.room))
+        self._enter(Phase.EPISODE, at_start & alley.lined_up)
         # The critic's x and y owe nothing to the ranges while an episode lasts.
-        free = (stage != Stage.EPISODE) | (self._steps == 0)
+        free = (stage != Phase.EPISODE) | (self._steps == 0)
         alley.reckoned[free] = alley.pose[free]
 
-    def _enter(self, stage: Stage, chosen: Flags) -> None:
+    def _enter(self, stage: Phase, chosen: Flags) -> None:
         self.stage[chosen], self._steps[chosen] = stage, 0

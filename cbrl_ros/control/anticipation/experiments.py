@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from cbrl_ros.arrays import Flags, Floats
-from cbrl_ros.control.anticipation.episodes import CRUISE, DISCOUNT, RUN_UP, Episodes
+from cbrl_ros.control.anticipation.episodes import CRUISE, DISCOUNT, RUN_UP, AlleyEpisodes
 from cbrl_ros.control.anticipation.settings import AnticipationSettings
 from cbrl_ros.robot.profile import Profile
 
@@ -18,7 +18,7 @@ DEAD_BAND = 0.3  # in penalty distances
 PATIENCE = 2  # an episode may last as long as this many straight drives to the wall
 
 
-class Predicting(Episodes):
+class Predicting(AlleyEpisodes):
     """Experiment 1. The robot swings to and fro, from out of sight of the wall into its penalty."""
 
     STARTS = (1.2,)
@@ -49,7 +49,7 @@ class Predicting(Episodes):
         return np.zeros_like(timed_out), timed_out
 
 
-class Turning(Episodes):
+class Turning(AlleyEpisodes):
     """Experiment 2. The robot sets off straight at the wall, and only the actor can turn it."""
 
     STARTS = (2.4, 4.0)
@@ -94,6 +94,6 @@ def next_action(
 
 def make_experiment(
     profile: Profile, settings: AnticipationSettings, seeds: Sequence[int], speed_limit: float = 1.0
-) -> Episodes:
+) -> AlleyEpisodes:
     kind = Predicting if settings.experiment == 1 else Turning
     return kind(profile, settings, seeds, speed_limit)

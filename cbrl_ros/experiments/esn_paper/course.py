@@ -9,7 +9,7 @@ import numpy as np
 
 from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.control.anticipation.alley import wrapped
-from cbrl_ros.control.anticipation.episodes import Episodes, Moment
+from cbrl_ros.control.anticipation.episodes import AlleyEpisodes, Moment
 from cbrl_ros.control.anticipation.experiments import make_experiment
 from cbrl_ros.control.anticipation.settings import AnticipationSettings
 from cbrl_ros.robot.guard import Guard, GuardSettings
@@ -31,7 +31,7 @@ class Truth:
 class Course:
     """`steps` has a row for each step. In a simulator its pose is the true one."""
 
-    experiment: Episodes
+    experiment: AlleyEpisodes
     seed: int
     ended: int  # episodes
     steps: Moment
@@ -53,7 +53,7 @@ class Course:
 
 
 def courses(
-    experiment: Episodes, seeds: Sequence[int], moments: Sequence[Moment], truth: Truth | None
+    experiment: AlleyEpisodes, seeds: Sequence[int], moments: Sequence[Moment], truth: Truth | None
 ) -> list[Course]:
     together = Moment(*map(np.stack, zip(*moments, strict=True)))
     result = []
@@ -66,7 +66,7 @@ def courses(
     return result
 
 
-def drive(experiment: Episodes, simulator: DriveSimulator) -> Iterator[Moment]:
+def drive(experiment: AlleyEpisodes, simulator: DriveSimulator) -> Iterator[Moment]:
     """The node does in each control step what this does. It yields before the robot moves."""
     count = len(simulator.pose)
     guard, stopped = Guard(simulator.profile, GuardSettings(), count), np.zeros(count, dtype=bool)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from cbrl_ros.experiments.esn_paper import predicting, stability, turning
-from cbrl_ros.experiments.esn_paper.study import Study
+from cbrl_ros.experiments.esn_paper.study import EsnStudy
 from cbrl_ros.experiments.findings import Findings, Request
 
 ENTRIES = {"fig3": predicting.findings, "fig4": turning.findings, "stability": stability.findings}
@@ -11,7 +11,7 @@ ENTRIES = {"fig3": predicting.findings, "fig4": turning.findings, "stability": s
 
 def minutes(names: Sequence[str], request: Request) -> float:
     """On one core of 2025."""
-    study = Study(request)
+    study = EsnStudy(request)
     all_sizes = sum(map(stability.cost, stability.SIZES[study.scale]))
     seconds = {
         "fig3": 0.07 * len(study.seeds),
@@ -22,5 +22,5 @@ def minutes(names: Sequence[str], request: Request) -> float:
 
 
 def reproduce(names: Sequence[str], request: Request) -> Iterator[Findings]:
-    study = Study(request)
+    study = EsnStudy(request)
     return (ENTRIES[name](study) for name in names)

@@ -6,7 +6,7 @@ from cbrl_ros.experiments.claims import Claim, bootstrap, share
 from cbrl_ros.experiments.esn_paper.course import Course
 from cbrl_ros.experiments.esn_paper.figures import figure_3
 from cbrl_ros.experiments.esn_paper.measures import Foresight, by_episode, foresight, lead
-from cbrl_ros.experiments.esn_paper.study import RULES, Study, draw_quartiles
+from cbrl_ros.experiments.esn_paper.study import RULES, EsnStudy, draw_quartiles
 from cbrl_ros.experiments.findings import Findings, Plot
 from cbrl_ros.report.page import new_figure
 
@@ -19,7 +19,7 @@ NOTE = (
 )
 
 
-def findings(study: Study) -> Findings:
+def findings(study: EsnStudy) -> Findings:
     runs = {rule: study.run(f"Experiment 1, {rule}", **changes) for rule, changes in RULES.items()}
     claims, rows = [], []
     for rule, courses in runs.items():

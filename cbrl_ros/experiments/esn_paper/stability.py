@@ -15,7 +15,7 @@ from cbrl_ros.control.anticipation.experiments import Predicting
 from cbrl_ros.experiments.claims import Claim, share
 from cbrl_ros.experiments.esn_paper.course import courses, drive
 from cbrl_ros.experiments.esn_paper.measures import r_squared, scored_rows, true_return
-from cbrl_ros.experiments.esn_paper.study import RULES, Study, blocks
+from cbrl_ros.experiments.esn_paper.study import RULES, EsnStudy, blocks
 from cbrl_ros.experiments.findings import Findings, Plot
 from cbrl_ros.learning.reservoir import Reservoir
 from cbrl_ros.progress import progress_bar
@@ -39,8 +39,8 @@ def cost(size: int) -> float:
     return 0.05 + 3e-5 * size**2
 
 
-class Replay:
-    def __init__(self, study: Study) -> None:
+class RecordedEpisodes:
+    def __init__(self, study: EsnStudy) -> None:
         self._study, seeds = study, study.seeds[:1]
         experiment = Predicting(study.profile, study.settings, seeds)
         moments, self._steps = [], []
@@ -76,8 +76,8 @@ class Replay:
         return np.stack([peak, r_squared(values[:, self._scored], self._truth[self._scored])])
 
 
-def findings(study: Study) -> Findings:
-    sizes, seeds, replay = SIZES[study.scale], study.stability_seeds, Replay(study)
+def findings(study: EsnStudy) -> Findings:
+    sizes, seeds, replay = SIZES[study.scale], study.stability_seeds, RecordedEpisodes(study)
     by_size = []
     with progress_bar("Stability", len(seeds) * sum(map(cost, sizes))) as advance:
         for size in sizes:

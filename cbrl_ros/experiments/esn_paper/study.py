@@ -23,7 +23,7 @@ BLOCK_SEEDS = 100
 STABILITY_SEEDS = 40  # at the default scale
 
 
-class Study:
+class EsnStudy:
     def __init__(self, request: Request) -> None:
         self.scale = request.scale
         trial = request.scale == "trial"

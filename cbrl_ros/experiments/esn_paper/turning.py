@@ -8,7 +8,7 @@ from cbrl_ros.experiments.claims import Claim, bootstrap, share
 from cbrl_ros.experiments.esn_paper.course import Course
 from cbrl_ros.experiments.esn_paper.figures import figure_4
 from cbrl_ros.experiments.esn_paper.measures import Turn, by_episode, turn, turning_gap
-from cbrl_ros.experiments.esn_paper.study import Study, draw_quartiles
+from cbrl_ros.experiments.esn_paper.study import EsnStudy, draw_quartiles
 from cbrl_ros.experiments.findings import Findings, Plot
 from cbrl_ros.report.page import GREY, new_figure
 
@@ -28,7 +28,7 @@ NOTE = (
 )
 
 
-def findings(study: Study) -> Findings:
+def findings(study: EsnStudy) -> Findings:
     runs = {
         actor: study.run(f"Experiment 2, {actor}", experiment=2, **changes)
         for actor, changes in ACTORS.items()
@@ -104,7 +104,7 @@ def _growth(runs: dict[str, list[Course]]) -> Plot:
     return Plot("fig4c", caption, figure, columns, rows)
 
 
-def _agreement(study: Study, turns: dict[str, list[Turn]]) -> Plot:
+def _agreement(study: EsnStudy, turns: dict[str, list[Turn]]) -> Plot:
     figure, rows = new_figure(7, 3.2), []
     axes = figure.subplots()
     for actor, scores in turns.items():

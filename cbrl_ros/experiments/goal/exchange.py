@@ -38,12 +38,9 @@ class State(NamedTuple):
         return [self.run, self.step, *np.concatenate(parts, axis=None).tolist()]
 
     @classmethod
-    def unpack(cls, data: Sequence[float]) -> Self | None:
-        """None for anything that is not a state."""
+    def unpack(cls, data: Sequence[float]) -> Self:
         ends = np.cumsum([2, 2, ACTION_SIZE, 1, OBSERVATION_SIZE, 1, 1, OBSERVATION_SIZE])
         numbers = np.array(data)
-        if len(numbers) != ends[-1] or not np.isfinite(numbers).all():
-            return None
         _, goal, action, reward, seen, terminated, truncated, final = np.split(numbers, ends[:-1])
         outcome = Outcome(reward, seen[None], terminated > 0, truncated > 0, final[None])
         return cls(data[0], data[1], goal, action[None], outcome)
@@ -59,9 +56,8 @@ class Field:
         self.state = State(randbits(50), 0, self.task.goal.copy(), np.zeros((1, 2)), nothing)
 
     def awaits(self, data: Sequence[float]) -> bool:
-        """Whether `data` is an action for the present state."""
-        is_action = len(data) == len(Action._fields) and bool(np.isfinite(data).all())
-        return is_action and (data[0], data[1]) == (self.state.run, self.state.step)
+        """Whether this action is for the present state."""
+        return (data[0], data[1]) == (self.state.run, self.state.step)
 
     def step(self, action: Action) -> None:
         step = int(self.state.step)

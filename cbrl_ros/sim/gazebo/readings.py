@@ -20,7 +20,7 @@ NO_READINGS = f"Gazebo sent no readings. {CRASH_HINT}"
 
 
 @dataclass(frozen=True)
-class Readings:
+class GazeboReadings:
     stamp_ns: int
     true_ranges: Floats  # from the rim, with no noise; inf past the sensors' reach
     odometry: Floats
@@ -41,7 +41,7 @@ class Gatherer:
     def touch(self) -> None:
         self._touched = True
 
-    def add(self, topic: str, stamp_ns: int, value: Any) -> Readings | None:
+    def add(self, topic: str, stamp_ns: int, value: Any) -> GazeboReadings | None:
         """`value` is a pose (x, y, yaw), or a sensor's rays. Gives the set that it completes."""
         parts = self._waiting.setdefault(stamp_ns, {})
         parts[topic] = value
@@ -52,14 +52,14 @@ class Gatherer:
             del self._waiting[stamp]
         return self._readings(stamp_ns, parts) if is_complete else None
 
-    def sense(self, readings: Readings) -> Floats:
+    def sense(self, readings: GazeboReadings) -> Floats:
         """The ranges, with the noise and the reach that the built-in simulator gives them."""
         noisy = readings.true_ranges + self._profile.range_noise * next(self._noise)[0]
         return np.clip(noisy, 0, self._profile.sensor_reach)
 
-    def _readings(self, stamp_ns: int, parts: dict[str, Any]) -> Readings:
+    def _readings(self, stamp_ns: int, parts: dict[str, Any]) -> GazeboReadings:
         true_ranges = np.array([min(parts[topic]) for topic in self._sensors])
         true_ranges -= setback(self._profile)
         touching, self._touched = self._touched, False
         odometry, pose = np.array(parts[ODOMETRY]), np.array(parts[TRUE_POSE])
-        return Readings(stamp_ns, true_ranges, odometry, pose, touching)
+        return GazeboReadings(stamp_ns, true_ranges, odometry, pose, touching)

@@ -20,7 +20,7 @@ from cbrl_ros.robot.kinematics import limit_wheels, twist_from_wheels
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.gazebo import model
 from cbrl_ros.sim.gazebo.installation import require_bindings
-from cbrl_ros.sim.gazebo.readings import NO_READINGS, PATIENCE_S, Gatherer, Readings
+from cbrl_ros.sim.gazebo.readings import NO_READINGS, PATIENCE_S, Gatherer, GazeboReadings
 from cbrl_ros.sim.gazebo.stage import set_stage
 from cbrl_ros.sim.gazebo.world import WORLD
 from cbrl_ros.sim.sdf import Scene
@@ -44,7 +44,7 @@ class GazeboSimulator:
         self._gazebo = require_bindings()
         self._message = self._gazebo.bindings.message
         self._gatherer = Gatherer(profile, seed)
-        self._arrivals: Queue[Readings] = Queue()
+        self._arrivals: Queue[GazeboReadings] = Queue()
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -140,7 +140,7 @@ class GazeboSimulator:
         if readings := self._gatherer.add(topic, stamp.sec * 10**9 + stamp.nsec, value):
             self._arrivals.put(readings)
 
-    def _await_readings(self) -> Readings:
+    def _await_readings(self) -> GazeboReadings:
         deadline = time.monotonic() + PATIENCE_S
         while self._server.poll() is None and time.monotonic() < deadline:
             with suppress(Empty):

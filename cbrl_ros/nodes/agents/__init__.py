@@ -1,0 +1,1 @@
+"""The nodes that decide where to drive."""

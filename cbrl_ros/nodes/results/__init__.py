@@ -1,0 +1,1 @@
+"""The nodes that only watch: they score, record and draw."""

@@ -1,0 +1,1 @@
+"""The nodes that stand in for a robot: simulators, and the player of bags."""

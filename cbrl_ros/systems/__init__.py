@@ -1,0 +1,1 @@
+"""Which nodes make which system, and how `cbrl` and `ros2 launch` start them."""

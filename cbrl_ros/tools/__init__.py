@@ -1,0 +1,1 @@
+"""Tools for a robot's owner: checking a robot, and rehearsing with a simulated one."""

@@ -1,0 +1,165 @@
+"""The node that listens to a robot for `cbrl check`."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from functools import partial
+from threading import Event
+from typing import Any
+
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import qos_profile_sensor_data
+from rclpy.serialization import deserialize_message
+
+from cbrl_ros.nodes.commands import CommandPublisher, robot_listeners
+from cbrl_ros.nodes.message_types import message_class
+from cbrl_ros.robot.motion import COMMAND_TYPES, ODOMETRY_TYPE
+from cbrl_ros.robot.profile import Profile
+from cbrl_ros.robot.ranges import range_message_type, range_sources
+from cbrl_ros.tools import diagnosis
+from cbrl_ros.tools.diagnosis import Endpoint, Heard, Report
+
+SPIN_S = 0.01
+RANGE = "sensor_msgs/msg/Range"
+VARIANCE = bytes(4)  # the float32 that Range has had at its end since Iron
+
+
+class CheckNode(Node):
+    def __init__(self, profile: Profile, ending: Event, **options: Any) -> None:
+        super().__init__("check", start_parameter_services=False, enable_rosout=False, **options)
+        self.profile, self._ending = profile, ending
+        self.sources = range_sources(profile)
+        self.sensors = [self._hear(t, range_message_type(profile)) for t in profile.range_topics]
+        self.odometry = self._hear(profile.odometry_topic, ODOMETRY_TYPE)
+        self.commands = CommandPublisher(self, profile)
+        self._spinner = SingleThreadedExecutor(context=self.context)
+        self._spinner.add_node(self)
+
+    def now(self) -> float:
+        return self.get_clock().now().nanoseconds * 1e-9
+
+    def spin(self, seconds: float, until: Callable[[], bool] = bool) -> None:
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline and not until():
+            if self._ending.is_set():
+                raise KeyboardInterrupt
+            self._spinner.spin_once(timeout_sec=SPIN_S)
+
+    def listen(self, wait: float, seconds: float) -> None:
+        streams = [*self.sensors, self.odometry]
+        self.spin(wait, lambda: all(h.arrives for h in streams) and not self.commands.problem())
+        for heard in streams:
+            heard.messages.clear()
+            heard.arrivals.clear()
+        self.spin(max(seconds, 4 * self.profile.sensor_period))
+
+    def report(self) -> Report:
+        profile, report = self.profile, Report()
+        topics_with: dict[str, list[str]] = defaultdict(list)
+
+        def note(heard: Heard, problems: Iterable[str]) -> None:
+            for problem in problems:
+                topics_with[problem].append(heard.topic)
+
+        for heard, source in zip(self.sensors, self.sources, strict=True):
+            note(heard, self._stream_problems(heard, source.topic, profile.sensor_period, "sensor"))
+            values = ""
+            if heard.messages:
+                note(heard, diagnosis.range_problems(heard, source, profile))
+                values = diagnosis.range_values(diagnosis.read_ranges(heard, source), profile)
+            report.add(heard, values)
+        heard, period = self.odometry, profile.odometry_period
+        note(heard, self._stream_problems(heard, profile.odometry_topic, period, "odometry"))
+        note(heard, diagnosis.odometry_problems(heard))
+        report.add(heard, diagnosis.odometry_values(heard) if heard.messages else "")
+        report.problems += [f"{', '.join(t)}: {problem}" for problem, t in topics_with.items()]
+        if not self.now():
+            report.problems = ["No time arrives on /clock: publish it, or drop --use-sim-time."]
+        report.notes += diagnosis.delay_note(self.sensors)
+        self._report_commands(report)
+        return report
+
+    def hindrance(self, report: Report) -> str:
+        if report.problems:
+            return "mend the above first"
+        return "stop cbrl deploy first" if {"guard", "watchdog"} & self._commanders() else ""
+
+    def _hear(self, topic: str, type_name: str) -> Heard:
+        heard = Heard(self.resolve_topic_name(topic), type_name)
+        # Best effort meets every publisher; reliable would miss a best-effort one.
+        # Raw, since rclpy silently drops a message that it cannot decode.
+        keep = partial(self._keep, heard)
+        self.create_subscription(
+            message_class(type_name), topic, keep, qos_profile_sensor_data, raw=True
+        )
+        return heard
+
+    def _keep(self, heard: Heard, data: bytes) -> None:
+        message = _decoded(data, heard.type)
+        if message is None:
+            heard.undecodable = True
+            heard.lacks_variance = heard.type == RANGE and bool(_decoded(data + VARIANCE, RANGE))
+            return
+        heard.messages.append(message)
+        heard.arrivals.append(self.now())
+        heard.last_heard = time.monotonic()
+
+    def _stream_problems(self, heard: Heard, relative: str, period: float, kind: str) -> list[str]:
+        heard.endpoints = _endpoints(self._publishing_nodes(heard.topic))
+        if heard.endpoints:
+            return list(diagnosis.stream_problems(heard, period, kind))
+        graph = {
+            topic: types
+            for topic, types in self.get_topic_names_and_types()
+            if {p.node_name for p in self.get_publishers_info_by_topic(topic)} - {self.get_name()}
+        }
+        setting = "range_topics" if kind == "sensor" else "odometry_topic"
+        return [diagnosis.absence(heard, relative, setting, graph)]
+
+    def _publishing_nodes(self, topic: str) -> list[Any]:
+        """One for each node, though a node may publish a topic twice, and two may share a name."""
+        nodes = Counter(self.get_node_names_and_namespaces())
+        by_name = defaultdict(list)
+        for info in self.get_publishers_info_by_topic(topic):
+            by_name[info.node_name, info.node_namespace].append(info)
+        return [info for name, infos in by_name.items() for info in infos[: nodes[name] or 1]]
+
+    def _report_commands(self, report: Report) -> None:
+        if problem := self.commands.problem():
+            report.problems.append(problem)
+        topic = self.resolve_topic_name(self.profile.command_topic)
+        listeners = _endpoints(robot_listeners(self, topic))
+        takers = ", ".join(sorted({each.node for each in listeners}))
+        heard = Heard(topic, COMMAND_TYPES[self.commands.kind or "twist"], listeners)
+        report.add(heard, takers and f"taken by {takers}")
+        if others := ", ".join(sorted(self._commanders())):
+            report.notes.append(
+                f"{topic} is also published by {others}. Commands that do not come from the "
+                "guard pass it by; send teleoperation through the guard."
+            )
+        if not self.profile.command_timeout:
+            report.notes.append(
+                "By its profile, this robot keeps its last speed if commands cease. If the link "
+                "can fail, run cbrl deploy on the robot's own computer."
+            )
+
+    def _commanders(self) -> set[str]:
+        topic = self.resolve_topic_name(self.profile.command_topic)
+        return {p.node_name for p in self.get_publishers_info_by_topic(topic)} - {self.get_name()}
+
+
+def _decoded(data: bytes, type_name: str) -> Any:
+    try:
+        return deserialize_message(data, message_class(type_name))
+    except RuntimeError:
+        return None
+
+
+def _endpoints(infos: Iterable[Any]) -> list[Endpoint]:
+    return [
+        Endpoint(
+            i.node_name, i.topic_type, i.qos_profile.reliability.name.lower().replace("_", " ")
+        )
+        for i in infos
+    ]
