@@ -4,7 +4,8 @@
 
 Each run is the whole deployed system against a rehearsal robot. The robot's clock skips idle time
 but runs at real time while a command is due, so the computer's own delay counts. Contacts, speed
-and coverage come from the robot's true pose; guard stops come from the run's summary.
+and coverage come from the robot's true pose; guard stops come from the run's summary. An alarm of
+the guard ends the script with the run's log.
 """
 
 import json
@@ -12,6 +13,7 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,6 +22,7 @@ import click
 import numpy as np
 
 from cbrl_ros.cli.options import seeds_option
+from cbrl_ros.control.topics import GUARD_EVENTS
 from cbrl_ros.errors import UserError
 from cbrl_ros.nodes.message_types import message_class
 from cbrl_ros.robot.profile import load_profile
@@ -46,7 +49,14 @@ def take_domain(domains):
     os.environ.update(ROS_DOMAIN_ID=str(domains.get()), ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
 
 
+def note_alarm(alarms, event):
+    if "trying to get free" in event.data or "; disarmed" in event.data:
+        alarms.append(event.data)
+
+
 def deploy(name, seed, learn_minutes, real_time):
+    from std_msgs.msg import String
+
     from cbrl_ros.tools.rehearsal import RehearsalRobot
     from cbrl_ros.tools.standalone import own_context
 
@@ -68,10 +78,12 @@ def deploy(name, seed, learn_minutes, real_time):
             Path(folder, "log").open("w") as log,
             subprocess.Popen(command, stdout=log, stderr=log) as system,
         ):
-            robot.run(lambda: ending.is_set() or system.poll() is not None)
+            alarms = []
+            robot.create_subscription(String, GUARD_EVENTS, partial(note_alarm, alarms), 100)
+            robot.run(lambda: ending.is_set() or alarms or system.poll() is not None)
             system.terminate()
         robot.destroy_node()
-        if system.returncode:
+        if system.returncode or alarms:
             raise RuntimeError(Path(folder, "log").read_text())
         (summary,) = json.loads(Path(folder, "summary.json").read_text())["runs"]
     return score(robot, profile, summary)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from monitored import BARE, MonitoredRobots, bare_world
 
-from cbrl_ros.robot.monitor.motion_monitor import Alarm
+from cbrl_ros.robot.monitor.motion_monitor import Alarm, MotionMonitor
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.worlds.loading import load_world
 
@@ -60,6 +60,17 @@ def test_a_ring_of_single_rays_shows_slip_before_a_wall():
     robots.run(1.9)
     robots.stage("slip")
     assert {(each.robot, each.alarm) for each in robots.run(2)} == {(s, Alarm.SLIP) for s in SEEDS}
+
+
+@pytest.mark.parametrize("rate", [0.1, 1.0, 2.0])
+def test_slow_odometry_is_no_stall(rate):
+    monitor = MotionMonitor(load_profile("khepera").changed(odometry_rate=rate), 0.3)
+    random, pose, due = np.random.default_rng(0), np.zeros((1, 3)), 0.0
+    for now in np.arange(0, 30, 0.05):
+        if now >= due:
+            pose, due = np.array([[0.2 * now, 0, 0]]), now + 1 / rate + random.uniform(0, 0.2)
+        alarms = monitor.update(now, np.full((1, 2), 0.2), pose, np.full((1, 8), np.inf))
+        assert not any(robots.any() for robots in alarms.values())
 
 
 @pytest.mark.parametrize("jump", [(-0.05, 0, 0), (0, 0.1, 0), (-5, 2, 3)])

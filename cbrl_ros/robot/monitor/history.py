@@ -11,6 +11,7 @@ from cbrl_ros.robot.profile import Profile
 SAMPLE_S = 0.1
 SAMPLES = 32
 LONGEST_GAP_S = 0.45  # after a longer wait for a sample, the history begins anew
+SLOWEST_ODOMETRY_S = 1.0  # slower odometry is not used
 DROPOUTS_BRIDGED = 2.5  # sensor periods
 
 
@@ -27,6 +28,7 @@ class History:
 
     def __init__(self, profile: Profile, count: int) -> None:
         self._profile = profile
+        self.odometry_period = min(profile.odometry_period, SLOWEST_ODOMETRY_S)
         self.far: Floats = profile.max_range - profile.insets
         self.commanded, self.measured = np.full((2, SAMPLES, count, 2), np.nan)
         self.distances = np.full((SAMPLES, count, profile.sensor_count), np.nan)
@@ -63,8 +65,10 @@ class History:
         ahead = x * np.cos(heading) + y * np.sin(heading)
         aside = turn * profile.wheel_separation / 2
         travel = pairs(ahead - aside, ahead + aside)
-        jumps = jumped(move, 2 * SAMPLE_S, profile.max_wheel_speed, profile.wheel_separation)
-        return np.where(jumps[:, None], np.nan, travel)
+        seconds = SAMPLE_S + max(SAMPLE_S, self.odometry_period)
+        jumps = jumped(move, seconds, profile.max_wheel_speed, profile.wheel_separation)
+        unknown = jumps | (profile.odometry_period > SLOWEST_ODOMETRY_S)
+        return np.where(unknown[:, None], np.nan, travel)
 
     def _without_dropouts(self, now: float, distances: Floats) -> Floats:
         self._echoed_at[distances < self.far] = now

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from cbrl_ros.arrays import Flags, Floats
-from cbrl_ros.robot.monitor.history import History, samples_in
+from cbrl_ros.robot.monitor.history import SLOWEST_ODOMETRY_S, History, samples_in
 from cbrl_ros.robot.profile import Profile
 
 SKEW_S = 0.3  # how much later than the other either the ranges or the odometry may be
@@ -32,7 +32,7 @@ class SlipCheck:
         noise = math.hypot(profile.range_noise, EXTRA_NOISE * profile.sensor_reach)
         self._tolerance = STEADY_DEVIATIONS * noise
         self._newest = samples_in(SKEW_S + profile.sensor_period)
-        self._oldest = samples_in(SKEW_S + profile.odometry_period)
+        self._oldest = samples_in(SKEW_S + min(profile.odometry_period, SLOWEST_ODOMETRY_S))
         half_width = math.radians(profile.sensor_width) / 2
         # An echo may come from anywhere in its sensor's view: (sensor, place).
         places = np.linspace(-half_width, half_width, 5 if half_width else 1)
