@@ -3,7 +3,7 @@
     python benchmarks/alarms.py [--robots khepera,thymio] [--hours 10] [--first-seed 0]
 
 Robots learn and drive without ROS, watched by the monitor that the guard node uses. Half are
-perfect and half have the flaws that test/monitored.py lists. The hours are shared among a
+perfect and half have the flaws of --imperfect. The hours are shared among a
 cluttered world, a ring corridor, open space, a straight corridor with no features, and a round
 room. Then each fault is staged in the cluttered world, and the table gives the shares of robots
 that raise an alarm within 2 s and within 8 s.
@@ -50,7 +50,7 @@ def false_alarms(raised):
 
 
 def times_to_alarm(profile, world, seeds, fault):
-    robots = MonitoredRobots(profile, world, seeds, flawed=np.arange(len(seeds))[:, None] % 4 > 1)
+    robots = MonitoredRobots(profile, world, seeds, flawed=np.arange(len(seeds)) % 4 > 1)
     robots.run(20)
     began, times = robots.time, np.full(len(seeds), np.inf)
     robots.stage(fault)
@@ -69,7 +69,7 @@ def main(robots, hours, first_seed):
     for profile in map(load_profile, robots.split(",")):
         places, found = list(worlds(profile)), Counter()
         for world in places:
-            fleet = MonitoredRobots(profile, world, seeds, flawed=np.arange(SEEDS)[:, None] % 4 > 1)
+            fleet = MonitoredRobots(profile, world, seeds, flawed=np.arange(SEEDS) % 4 > 1)
             for each in false_alarms(fleet.run(3600 * hours / SEEDS / len(places))):
                 found[each.alarm.name] += 1
                 print(profile.name, world.name, each[:2], each.alarm.name, file=sys.stderr)

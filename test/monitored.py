@@ -1,7 +1,7 @@
-"""Many flawed robots at once, without ROS, each watched by the guard's motion monitor.
+"""Many robots at once, without ROS, each watched by the guard's motion monitor.
 
-Each robot draws its flaws: up to 300 ms of delay, 150 ms of motor lag, wheels that are 20% weak and
-1% off in radius, a dead band of 10%, range gains of ±10%, 2.5% of noise, and 5% of dropouts.
+Those that are `flawed` draw the flaws of --imperfect. Every second robot's odometry is not delayed
+with its ranges.
 """
 
 import math
@@ -15,6 +15,7 @@ from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.robot.guard import Guard, GuardSettings
 from cbrl_ros.robot.monitor.motion_monitor import Alarm, MotionMonitor
 from cbrl_ros.sim.drive import DriveSimulator
+from cbrl_ros.sim.flaws import Flaws
 from cbrl_ros.worlds.world import World, rectangle
 
 BARE = ("open", "featureless", "round")
@@ -50,24 +51,20 @@ class MonitoredRobots:
         self.profile, self._world, count = profile, world, len(seeds)
         is_bare = world.name in BARE
         stage = World("stage", (), np.array([[0, 9.0, 1], [0, -9, 1]]), np.zeros(3))
-        self.simulator = DriveSimulator(
-            stage if is_bare else world, profile, seeds, inertia=True, imperfect=bool(flawed)
-        )
+        self.simulator = DriveSimulator(stage if is_bare else world, profile, seeds, inertia=True)
+        flaws = self.simulator.flaws
+        for row in np.flatnonzero(np.broadcast_to(flawed, count)):
+            flaws.replace(row, Flaws.of(profile, [seeds[row]], imperfect=True))
         self.simulator.world = world
-        self._random = random = np.random.default_rng(list(seeds))
+        self._random = np.random.default_rng(list(seeds))
         self._ticks = math.ceil(profile.period / LONGEST_TICK_S - 1e-9)
         self._tick = profile.period / self._ticks
-
-        def flaw(most, columns=1, least=0.0):
-            return flawed * random.uniform(least, most, (count, columns))
-
-        delay, split = flaw(0.3)[:, 0] / self._tick, random.random(count)
-        self._sensor_delay = np.rint(delay * split).astype(int)
-        self._command_delay = np.rint(delay).astype(int) - self._sensor_delay
+        self._sensor_delay = np.rint(flaws.sensor_delay[:, 0] / self._tick).astype(int)
+        self._command_delay = np.rint(flaws.command_delay[:, 0] / self._tick).astype(int)
         self._odometry_delay = np.where(np.arange(count) % 2, self._sensor_delay, 0)
-        gains = 1 if profile.range_type == "LaserScan" else profile.sensor_count
-        self._gain, self._dropout = 1 + flaw(0.1, gains, -0.1), flaw(0.05)
-        self._noise = np.hypot(profile.range_noise, flaw(0.025) * profile.sensor_reach)
+        # A scanner is one sensor, with one gain.
+        self._gain = flaws.range_gains[:, : 1 if profile.range_type == "LaserScan" else None]
+        self._noise, self._dropout = flaws.range_noise, flaws.range_dropout
         self._resolution, self._driver = resolution, driver
         if driver is None:
             agent = esn_agent("", profile, LearnerSettings(), seeds)

@@ -9,7 +9,7 @@ from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.worlds.loading import load_world
 
 SEEDS = range(8)
-HALF_FLAWED = np.arange(len(SEEDS))[:, None] % 4 > 1
+HALF_FLAWED = np.arange(len(SEEDS)) % 4 > 1
 
 
 def straight_on(ranges):

@@ -63,7 +63,7 @@ class SlipCheck:
             if np.nansum(np.abs(travel)) > self._tolerance:
                 distances = self._profile.radius + history.distances[0, robot]
                 slipping[robot] = self._contradicts(
-                    travel, 2 * spreads[spans, robot], distances, echoes[spans, robot]
+                    travel, spreads[spans, robot], distances, echoes[spans, robot]
                 )
         return slipping
 
