@@ -8,7 +8,7 @@ from uuid import uuid4
 from cbrl_ros.arrays import Floats
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.gazebo.bridge_table import write_bridge_table
-from cbrl_ros.sim.gazebo.installation import Installation, environment_of
+from cbrl_ros.sim.gazebo.installation import IONIC, Installation, environment_of
 from cbrl_ros.sim.gazebo.moving import with_moving_obstacles
 from cbrl_ros.sim.gazebo.window import window_layout
 from cbrl_ros.sim.gazebo.world import prepare_world
@@ -25,7 +25,11 @@ class Stage:
 
     @property
     def server_arguments(self) -> list[str]:
-        return ["-s", "-r", "-v", "1", "--headless-rendering", str(self.folder / WORLD_FILE)]
+        # Jetty would start its clock before the robot is there, and its odometry would then never
+        # share a stamp with its ranges.
+        waiting = ["--wait-for-assets"] if self.gazebo.version > IONIC else []
+        world = str(self.folder / WORLD_FILE)
+        return ["-s", "-r", "-v", "1", "--headless-rendering", *waiting, world]
 
     @property
     def window_arguments(self) -> list[str]:
