@@ -20,7 +20,7 @@ from cbrl_ros.files import checksums
 from cbrl_ros.plugins import plugin_checksums
 from cbrl_ros.report.run_page import write_run_results
 from cbrl_ros.results import write_settings
-from cbrl_ros.robot.guard import GuardSettings
+from cbrl_ros.robot.guard import Guard, GuardSettings
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.seeds import checked_seeds
 from cbrl_ros.settings import given_values
@@ -138,7 +138,7 @@ def drive(
             stop, [results], facts["interrupted"] = error, error.results, True
             if not results:
                 raise
-        facts["top_speed_mps"] = task.guard.speed_limit * task.profile.driving_speed
+        facts["top_speed_mps"] = Guard(task.profile, task.guard).top_speed
         facts |= {"notices": agent.notices()} if agent.notices() else {}
         facts |= {"left_out_of_world": list(task.world.unused)} if task.world.unused else {}
         scored = (_traces(results), run.learning_steps, getattr(agent.settings, "discount", 0))

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -17,9 +20,11 @@ def circle(radius, speed, minutes):
     return score_phase(Trace(pose, zeros > 0, zeros > 0, *[zeros] * 4), 0.1, HALL)
 
 
-def test_clean_driving_under_a_speed_limit_is_good(cbrl, tmp_path):
-    options = ("--seeds", 0, "--speed-limit", 0.3, "--learn-minutes", 1, "--drive-minutes", 0.5)
-    assert "drove well: 1 of 1" in cbrl("train", "corridor", *options, "--out", tmp_path)[1]
+@pytest.mark.parametrize("command", ["train --seeds 0", pytest.param("run", marks=pytest.mark.ros)])
+def test_clean_driving_under_a_speed_limit_is_good(tmp_path, command):
+    options = f"{command} corridor --speed-limit 0.3 --learn-minutes 1 --drive-minutes 0.5".split()
+    program = [sys.executable, "-m", "cbrl_ros", *options, "--out", tmp_path]
+    assert "drove well: 1 of 1" in subprocess.check_output(program, text=True)
 
 
 @pytest.mark.parametrize(("top_speed", "minutes"), [(0.3, 2), (0.3, 0.5), (0.06, 2), (0.03, 10)])

@@ -21,13 +21,15 @@ from cbrl_ros.nodes.robot_node import RobotNode
 from cbrl_ros.nodes.settings import Goals, RobotChoice, Wiring
 from cbrl_ros.progress import progress_bar
 from cbrl_ros.results import REPORT, claim_folder
+from cbrl_ros.robot.guard import Guard, GuardSettings
 
 
 class ScorerNode(RobotNode):
     """In a simulated world it goes by the true pose; on a robot, by the odometry."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__("scorer", Schedule, Goals, AgentChoice, LearnerSettings, **options)
+        groups = (Schedule, Goals, AgentChoice, LearnerSettings, GuardSettings)
+        super().__init__("scorer", *groups, **options)
         schedule, wiring, profile = self.settings(Schedule), self.settings(Wiring), self.profile
         self._folder = Path(wiring.out) if wiring.out else claim_folder(None, "run")
         self._log: TraceLog | AttemptLog = self._open_log()
@@ -55,6 +57,7 @@ class ScorerNode(RobotNode):
         facts: dict[str, Any] = {
             "sim": self.settings(Wiring).simulator or None,
             "policy": choice.policy or "new",
+            "top_speed_mps": Guard(self.profile, self.settings(GuardSettings)).top_speed,
         }
         facts |= {"folder": str(self._folder)}
         more = {"notices": agent.notices(), "interrupted": not (self.finished or self._open_ended)}
