@@ -21,7 +21,7 @@ class Request:
 
     scale: Scale = "default"
     seeds: Sequence[int] | None = None
-    work: Path = Path()
+    work: Path | None = None
     workers: int | None = None
     scheduler: str | None = None
 

@@ -26,7 +26,7 @@ simulator and a list of seeds again. Options win over the file.
 """
 SECTIONS: dict[str, tuple[type[Settings], ...]] = {
     "Every run": (settings.RobotChoice, AgentChoice, settings.Saving, settings.Hosting, Recording),
-    "Simulated runs": (Schedule, settings.Simulation, settings.Pace, settings.GazeboSettings),
+    "Simulated runs": (Schedule, settings.Simulation, settings.RealTime, settings.GazeboSettings),
     "The simulated world": (WorldSettings,),
     "Faults in the built-in simulator": (Faults,),
     "Runs on a robot": (settings.OpenSchedule, settings.Safety, settings.Deployment),

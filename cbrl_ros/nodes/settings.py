@@ -56,7 +56,7 @@ class Wiring(Settings):
         return set(filter(None, self.wait_for.split(",")))
 
 
-class Pace(Settings):
+class RealTime(Settings):
     real_time_factor: float = setting(
         0.0,
         "Robot seconds for each real second, at most; 0 is as fast as possible, or 1 with RViz.",
@@ -216,7 +216,7 @@ SHARED = (
     Goals,
     RobotChoice,
     Wiring,
-    Pace,
+    RealTime,
     Saving,
     Safety,
     Schedule,

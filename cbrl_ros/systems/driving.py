@@ -13,7 +13,7 @@ from cbrl_ros.control.schedule import MAX_MINUTES, Schedule
 from cbrl_ros.control.settings import AgentChoice, LearnerSettings
 from cbrl_ros.control.topics import GOAL_POSE
 from cbrl_ros.errors import Notice, UserError
-from cbrl_ros.nodes.settings import Goals, Hosting, OpenSchedule, Pace, RobotChoice, Saving
+from cbrl_ros.nodes.settings import Goals, Hosting, OpenSchedule, RealTime, RobotChoice, Saving
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.settings import Settings, all_values, given_values, inherited, setting
 from cbrl_ros.sim.faults import Faults
@@ -79,7 +79,7 @@ def reach_system(out: Out, settings: Iterable[Settings], world: str | None = Non
     if world is None and goals.goals == "random":
         raise UserError("A robot does not know where there is room for random goals; give a route.")
     if world is not None and goals.goals == GOAL_POSE:  # a person gives them, in their own time
-        builder.change(Pace, real_time_factor=builder[Pace].real_time_factor or 1)
+        builder.change(RealTime, real_time_factor=builder[RealTime].real_time_factor or 1)
         if "drive_minutes" not in builder[Schedule].model_fields_set:
             builder.change(Schedule, drive_minutes=MAX_MINUTES)
     builder.change(AgentChoice, task="reach")

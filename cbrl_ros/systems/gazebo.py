@@ -34,7 +34,7 @@ def with_gazebo(
     profile: Profile,
     start: Floats,
 ) -> System:
-    """Adds Gazebo to a system that has the node `gazebo_sim`. Gazebo then sets the pace."""
+    """Adds Gazebo to a system that has the node `gazebo_sim`. Gazebo then sets the time."""
     assert system.folder is not None
     shared = system.parameters["**"]
     has_window = has_display() and not settings.headless

@@ -13,7 +13,7 @@ from cbrl_ros.nodes.settings import (
     Deployment,
     GazeboSettings,
     Hosting,
-    Pace,
+    RealTime,
     RobotChoice,
     Safety,
     Saving,
@@ -33,7 +33,7 @@ from cbrl_ros.worlds.loading import load_world
 from cbrl_ros.worlds.notices import world_notices
 from cbrl_ros.worlds.settings import WorldSettings
 
-SIMULATION_GROUPS = (WorldSettings, Simulation, GazeboSettings, Pace)
+SIMULATION_GROUPS = (WorldSettings, Simulation, GazeboSettings, RealTime)
 DEPLOYMENT_GROUPS = (Safety, Deployment)
 
 
@@ -79,7 +79,7 @@ def simulated(builder: Builder, profile: Profile, drivers: Drivers, world: str, 
     _claim(builder, profile, drivers, out, "run", all_values(faults, builder[WorldSettings]))
     builder.give(builder[WorldSettings], world=loaded.address, simulator=simulator)
     builder.give(use_sim_time=True, lockstep=True, arm=True, wait_for=",".join(listeners))
-    builder.give(real_time_factor=builder[Pace].real_time_factor or float(hosting.rviz))
+    builder.give(real_time_factor=builder[RealTime].real_time_factor or float(hosting.rviz))
     builder.give(*[faults] * (not gazebo), to="sim")
     builder.processes = [showing_robot(each, profile, builder.folder) for each in builder.processes]
     opening = [FALLBACK] * (simulation.sim == "auto" and not gazebo)

@@ -3,11 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cbrl_ros.control.anticipation.critic import Lesson, PaperCritic, Percept, draw_reservoir
+from cbrl_ros.control.anticipation.critic import (
+    CriticInput,
+    PaperCritic,
+    Transition,
+    draw_reservoir,
+)
 from cbrl_ros.control.anticipation.episodes import Phase
 from cbrl_ros.control.anticipation.experiments import make_experiment, next_action
 from cbrl_ros.control.anticipation.settings import AnticipationSettings
-from cbrl_ros.experiments.esn_paper.course import drive
+from cbrl_ros.experiments.esn_paper.records import drive
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.sim.drive import DriveSimulator
 from cbrl_ros.sim.sdf import load_world
@@ -35,10 +40,10 @@ def test_the_reservoir_is_the_papers():
 @pytest.mark.parametrize("rule", ["lstd", "rls"])
 def test_under_a_steady_penalty_the_critic_finds_the_geometric_sum(rule):
     critic = PaperCritic(draw_reservoir(PAPER, [0], 8), PAPER.changed(rule=rule), memory=0.7)
-    percept = Percept(np.zeros((1, 2)), np.zeros((1, 8)), np.zeros((1, 2)))
+    critic_input = CriticInput(np.zeros((1, 2)), np.zeros((1, 8)), np.zeros((1, 2)))
     for step in range(600):
-        lesson = Lesson(*map(np.array, ([step > 20], [-1.0], [0.5], [step % 30 == 0])))
-        value, _ = critic.step(percept, lesson)
+        transition = Transition(*map(np.array, ([step > 20], [-1.0], [0.5], [step % 30 == 0])))
+        value, _ = critic.step(critic_input, transition)
     assert value == pytest.approx(-2, rel=0.01)
 
 

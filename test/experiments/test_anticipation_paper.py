@@ -7,8 +7,8 @@ import pytest
 from cbrl_ros.control.anticipation.experiments import make_experiment
 from cbrl_ros.control.anticipation.settings import AnticipationSettings
 from cbrl_ros.experiments.esn_paper import stability
-from cbrl_ros.experiments.esn_paper.course import courses, drive, simulate
-from cbrl_ros.experiments.esn_paper.measures import foresight, lead_steps, turn, turning_gap
+from cbrl_ros.experiments.esn_paper.measures import lead_steps, prediction_score, turn, turning_gap
+from cbrl_ros.experiments.esn_paper.records import drive, simulate, split_records
 from cbrl_ros.experiments.esn_paper.study import EsnStudy
 from cbrl_ros.experiments.findings import Request
 from cbrl_ros.robot.profile import load_profile
@@ -33,19 +33,19 @@ def test_a_flat_value_has_no_lead_and_nor_has_an_episode_with_no_penalty():
 
 
 def test_the_critic_leads_the_penalty_once_the_discount_has_risen_and_not_before():
-    leads, _, fits = np.array([foresight(course) for course in run(range(20))]).T
+    leads, _, fits = np.array([prediction_score(record) for record in run(range(20))]).T
     assert (leads >= 0.2).sum() >= 18
     assert np.median(fits) >= 0.85
-    assert np.nanmedian([foresight(c).lead_s for c in run(range(20), episodes=1)]) < 0.2
+    assert np.nanmedian([prediction_score(c).lead_s for c in run(range(20), episodes=1)]) < 0.2
 
 
 def test_the_mended_actor_learns_to_turn_and_the_printed_one_only_curves():
     mended, printed = (run(range(20), experiment=2, actor=actor) for actor in ("mended", "printed"))
-    assert all(np.isnan(turning_gap(course, course.episodes[0])) for course in mended)
-    assert sum(turn(course).proper for course in mended) >= 14
-    assert sum(turn(course).proper for course in printed) <= 1
-    assert any(np.isfinite(turn(course)[:2]).all() for course in printed)
-    assert not any(course.touching.any() for course in (*mended, *printed))
+    assert all(np.isnan(turning_gap(record, record.episodes[0])) for record in mended)
+    assert sum(turn(record).proper for record in mended) >= 14
+    assert sum(turn(record).proper for record in printed) <= 1
+    assert any(np.isfinite(turn(record)[:2]).all() for record in printed)
+    assert not any(record.touching.any() for record in (*mended, *printed))
 
 
 def test_a_seed_runs_the_same_alone_as_among_others():
@@ -61,15 +61,15 @@ def test_an_abandoned_episode_is_run_again_and_counted_once():
         moments.append(moment)
         if moment.episode == 1 and sum(m.episode == 1 for m in moments) == 10:
             experiment.abandon()
-    [course] = courses(experiment, [0], moments, None)
-    assert (course.steps.episode == 1).sum() == 40
-    assert [rows.stop - rows.start for rows in course.episodes] == [30] * 7
+    [record] = split_records(experiment, [0], moments, None)
+    assert (record.steps.episode == 1).sum() == 40
+    assert [rows.stop - rows.start for rows in record.episodes] == [30] * 7
 
 
 def test_the_stability_study_scores_the_critic_of_experiment_1():
     _, fits = stability.RecordedEpisodes(EsnStudy(Request(seeds=[7]))).score([7], size=6)
-    [course] = run([7])
-    assert fits[0, stability.PAPER_RADIUS, 0] == pytest.approx(foresight(course).r_squared)
+    [record] = run([7])
+    assert fits[0, stability.PAPER_RADIUS, 0] == pytest.approx(prediction_score(record).r_squared)
 
 
 def test_a_trial_writes_every_figure_with_its_data_and_claims(cbrl, tmp_path):
@@ -83,3 +83,11 @@ def test_a_trial_writes_every_figure_with_its_data_and_claims(cbrl, tmp_path):
         with picture.with_suffix(".csv").open() as file:
             header, *rows = csv.reader(file)
         assert {len(row) for row in rows} == {len(header)}
+
+
+def test_a_study_that_was_stopped_does_not_drive_again(tmp_path, monkeypatch):
+    request = Request("trial", work=tmp_path)
+    first = EsnStudy(request).run("", experiment=2)
+    monkeypatch.setattr("cbrl_ros.experiments.esn_paper.study.simulate", None)
+    again = EsnStudy(request).run("", experiment=2)
+    np.testing.assert_equal(*([(r.steps, r.episodes) for r in each] for each in (first, again)))

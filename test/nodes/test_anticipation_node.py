@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from cbrl_ros.control.anticipation.settings import AnticipationSettings
-from cbrl_ros.experiments.esn_paper.course import simulate
+from cbrl_ros.experiments.esn_paper.records import simulate
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.sim.sdf import load_world
 
@@ -30,11 +30,11 @@ def results(out, *arguments):
 def test_the_nodes_give_the_run_that_reproduce_gives(experiment, tmp_path):
     run, steps = results(tmp_path, "--experiment", experiment, "--episodes", 2, "--seed", 5)
     settings = AnticipationSettings(experiment=experiment, episodes=2)
-    [course] = simulate(load_world("dead_end"), load_profile("khepera"), settings, [5])
+    [record] = simulate(load_world("dead_end"), load_profile("khepera"), settings, [5])
     assert steps["value"].any()
-    np.testing.assert_allclose(steps["value"], course.steps.value, atol=1e-3)
-    np.testing.assert_allclose(steps["x_m"], course.steps.pose[:, 0], atol=1e-3)
-    assert run["guard_stops"] == course.steps.stopped.sum()
+    np.testing.assert_allclose(steps["value"], record.steps.value, atol=1e-3)
+    np.testing.assert_allclose(steps["x_m"], record.steps.pose[:, 0], atol=1e-3)
+    assert run["guard_stops"] == record.steps.stopped.sum()
 
 
 @pytest.mark.gazebo

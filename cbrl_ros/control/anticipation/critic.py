@@ -17,14 +17,14 @@ RIDGE = 0.003
 LARGEST_VALUE = 1e6  # a diverged critic stays at this, and never gives NaN
 
 
-class Percept(NamedTuple):
+class CriticInput(NamedTuple):
     place: Floats  # (seeds, 2): x and y by odometry, in the longest start's distance from the wall
     nearness: Floats  # (seeds, sensors): 0 where nothing is seen, 1 at the rim
     action: Floats  # (seeds, 2): left and right wheel, as shares of the top speed
 
 
-class Lesson(NamedTuple):
-    """The step that led to a percept. Each field has the shape (seeds,)."""
+class Transition(NamedTuple):
+    """The step that led to an input. Each field has the shape (seeds,)."""
 
     taken: Flags  # whether to learn from it
     reward: Floats
@@ -66,24 +66,24 @@ class PaperCritic:
         self._features: Floats = np.zeros((count, 1, size))
 
     @np.errstate(all="ignore")
-    def step(self, percept: Percept, lesson: Lesson) -> tuple[Floats, Floats]:
+    def step(self, critic_input: CriticInput, transition: Transition) -> tuple[Floats, Floats]:
         """Learns, then gives Ĵ (seeds,) and ∂Ĵ/∂a (seeds, 2)."""
         reservoir = self._reservoir
-        inputs = np.hstack([percept.place, percept.nearness])[:, None]
+        inputs = np.hstack([critic_input.place, critic_input.nearness])[:, None]
         drive = reservoir.drive(self._features[..., :-1], inputs)
         features = np.ones_like(self._features)
-        features[..., :-1] = reservoir.respond(drive, percept.action[:, None])
-        if lesson.taken.any():
-            self._learn(lesson, features)
+        features[..., :-1] = reservoir.respond(drive, critic_input.action[:, None])
+        if transition.taken.any():
+            self._learn(transition, features)
         self._features = features
         q_function = QFunction(drive[:, 0], reservoir.motor, self._readout)
-        value, gradient = q_function.at(percept.action)
+        value, gradient = q_function.at(critic_input.action)
         return _bounded(value), _bounded(gradient)
 
-    def _learn(self, lesson: Lesson, following: Floats) -> None:
-        rule, due = self._rule, lesson.taken & lesson.last
-        features = self._features * lesson.taken[:, None, None]
-        rule.add(features, lesson.reward[:, None], lesson.discount[:, None], following)
+    def _learn(self, transition: Transition, following: Floats) -> None:
+        rule, due = self._rule, transition.taken & transition.last
+        features = self._features * transition.taken[:, None, None]
+        rule.add(features, transition.reward[:, None], transition.discount[:, None], following)
         if isinstance(rule, Rls):
             self._readout = rule.weights
         elif due.any():

@@ -8,7 +8,12 @@ import numpy as np
 
 from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.control.anticipation.alley import Alley
-from cbrl_ros.control.anticipation.critic import Lesson, PaperCritic, Percept, draw_reservoir
+from cbrl_ros.control.anticipation.critic import (
+    CriticInput,
+    PaperCritic,
+    Transition,
+    draw_reservoir,
+)
 from cbrl_ros.control.anticipation.settings import AnticipationSettings
 from cbrl_ros.robot.profile import Profile
 
@@ -16,7 +21,7 @@ DISCOUNT = 0.9
 CRUISE = 0.5  # of the top speed
 RUN_UP = 0.6  # sensor reaches behind the start, in which the robot lines up
 SPARE_ROOM_M = 2.0  # the wall is sought this much farther off than it need be
-RETURN_TRIES = 6  # time allowed for a return, in drives along the whole course
+RETURN_TRIES = 6  # time allowed for a return, in drives along the whole alley
 
 
 class Phase(IntEnum):
@@ -46,7 +51,7 @@ class AlleyEpisodes:
     """Call `step` once a control period, and send its wheel speeds through the guard.
 
     The robot must begin farther from the wall than it will ever return to, so that it reverses
-    only over ground that it has covered. Each seed keeps its own pace.
+    only over ground that it has covered. Each seed goes at its own speed.
     """
 
     STARTS: tuple[float, ...]  # gaps to the wall in sensor reaches, taken in turn
@@ -99,20 +104,20 @@ class AlleyEpisodes:
         profile = self.profile
         self.alley.update(ranges, odometry)
         self._steps += 1
-        self.lesson = self._close_step(stopped)
+        self.transition = self._close_step(stopped)
         self._find_the_start()
         running = self.stage == Phase.EPISODE
         cruise = CRUISE * self.top_speed
         homing = self.alley.follow(np.where(self.stage == Phase.REVERSE, -cruise, cruise), cruise)
         wheels = np.where(running[:, None], self._drive(), homing)
         wheels[self.stage >= Phase.DONE] = 0
-        self.percept = Percept(
+        self.critic_input = CriticInput(
             self.alley.reckoned[:, :2] / (max(self.STARTS) * profile.sensor_reach),
             1 - ranges / profile.sensor_reach,
             wheels / self.top_speed,
         )
-        value, gradient = self._critic.step(self.percept, self.lesson)
-        self._heed(value, gradient)
+        value, gradient = self._critic.step(self.critic_input, self.transition)
+        self._take_gradient(value, gradient)
         self._penalty = np.minimum(ranges / profile.penalty_distance - 1, 0).sum(axis=1)
         episode = np.where(running, self.episode, -1)
         front_range = ranges[:, self.alley.front].min(axis=1)
@@ -125,8 +130,8 @@ class AlleyEpisodes:
         """Wheel speeds within an episode."""
         raise NotImplementedError
 
-    def _heed(self, value: Floats, gradient: Floats) -> None:
-        """Hears the critic's opinion of the wheel speeds just chosen."""
+    def _take_gradient(self, value: Floats, gradient: Floats) -> None:
+        """Takes the value and its gradient at the wheel speeds just chosen."""
 
     def _outcome(self) -> tuple[Flags, Flags]:
         """Whether an episode has reached a terminal state, and whether its time is up."""
@@ -138,11 +143,11 @@ class AlleyEpisodes:
         gaps: Floats = np.take(self.STARTS, self.episode, mode="wrap")
         return -gaps * self.profile.sensor_reach
 
-    def _close_step(self, stopped: Flags) -> Lesson:
+    def _close_step(self, stopped: Flags) -> Transition:
         running = self.stage == Phase.EPISODE
         terminal, timed_out = self._outcome()
         over = running & (stopped | terminal | timed_out)
-        lesson = Lesson(
+        transition = Transition(
             running & (self.episode < self.settings.episodes),
             self._penalty - self.STOP_PENALTY * stopped,
             self.discount(self.episode) * ~(stopped | terminal),
@@ -152,20 +157,20 @@ class AlleyEpisodes:
         self._enter(Phase.REVERSE, over)
         self._enter(Phase.EPISODE, over & ~stopped & self.RETURNS_ITSELF)
         self._enter(Phase.DONE, over & (self.episode == self.total))
-        return lesson
+        return transition
 
     def _find_the_start(self) -> None:
         alley, stage = self.alley, self.stage
-        x, course = alley.pose[:, 0], self._steps * self._cruise_travel
+        x, driven = alley.pose[:, 0], self._steps * self._cruise_travel
         arrived = (stage == Phase.SEEK) & alley.found
         self._enter(Phase.REVERSE, arrived)
         self._enter(Phase.TOO_NEAR, arrived & (alley.travelled - x < self.room))
-        self._enter(Phase.NO_WALL, (stage == Phase.SEEK) & (course > self.room + SPARE_ROOM_M))
+        self._enter(Phase.NO_WALL, (stage == Phase.SEEK) & (driven > self.room + SPARE_ROOM_M))
         returning = (stage == Phase.REVERSE) | (stage == Phase.RUN_UP)
         stage[returning & (x < self._start - RUN_UP * self.profile.sensor_reach)] = Phase.RUN_UP
         at_start = (stage == Phase.RUN_UP) & (x >= self._start)
         stage[at_start] = Phase.REVERSE
-        self._enter(Phase.LOST, returning & ~arrived & (course > RETURN_TRIES * self.room))
+        self._enter(Phase.LOST, returning & ~arrived & (driven > RETURN_TRIES * self.room))
         self._enter(Phase.EPISODE, at_start & alley.lined_up)
         # The critic's x and y owe nothing to the ranges while an episode lasts.
         free = (stage != Phase.EPISODE) | (self._steps == 0)

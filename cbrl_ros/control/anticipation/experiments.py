@@ -15,7 +15,7 @@ NEAREST = 0.6  # of the way from the sensors' blind distance to the penalty dist
 PEAK_SPEED = 0.84  # of the top speed; for the default robot, a period of the paper's 30 steps
 TRACKING_GAIN = 0.3
 DEAD_BAND = 0.3  # in penalty distances
-PATIENCE = 2  # an episode may last as long as this many straight drives to the wall
+TIME_ALLOWED = 2  # an episode may last as long as this many straight drives to the wall
 
 
 class Predicting(AlleyEpisodes):
@@ -31,7 +31,7 @@ class Predicting(AlleyEpisodes):
         return np.minimum(DISCOUNT_STEP * episode, DISCOUNT)
 
     @cached_property
-    def _course(self) -> Floats:
+    def _swing(self) -> Floats:
         """x in each step of one period, and at its end."""
         profile = self.profile
         far = self.STARTS[0] * profile.sensor_reach
@@ -40,12 +40,12 @@ class Predicting(AlleyEpisodes):
         return -near - (far - near) * np.cos(np.linspace(0, np.pi, steps + 1)) ** 2
 
     def _drive(self) -> Floats:
-        now, then = self._course.take([self._steps, self._steps + 1], mode="clip")
+        now, then = self._swing.take([self._steps, self._steps + 1], mode="clip")
         travel = then - now + TRACKING_GAIN * (now - self.alley.pose[:, 0])
         return self.alley.follow(travel / self.profile.period, self.top_speed)
 
     def _outcome(self) -> tuple[Flags, Flags]:
-        timed_out = self._steps >= len(self._course) - 1
+        timed_out = self._steps >= len(self._swing) - 1
         return np.zeros_like(timed_out), timed_out
 
 
@@ -66,12 +66,12 @@ class Turning(AlleyEpisodes):
     def _drive(self) -> Floats:
         return self.top_speed * np.where(self._steps[:, None] == 0, [CRUISE] * 2, self._action)
 
-    def _heed(self, value: Floats, gradient: Floats) -> None:
-        self._action = next_action(self.settings, self.percept.action, value, gradient)
+    def _take_gradient(self, value: Floats, gradient: Floats) -> None:
+        self._action = next_action(self.settings, self.critic_input.action, value, gradient)
 
     def _outcome(self) -> tuple[Flags, Flags]:
         x, _, yaw = self.alley.reckoned.T
-        too_long = self._steps * self._cruise_travel > -PATIENCE * self._start
+        too_long = self._steps * self._cruise_travel > -TIME_ALLOWED * self._start
         backed_out = x < self._start - RUN_UP * self.profile.sensor_reach / 2
         return np.abs(yaw) >= np.pi / 2, too_long | backed_out
 
@@ -81,7 +81,7 @@ def next_action(
 ) -> Floats:
     """Equation 5 is a ← a - δ ∂Ĵ/∂a. Since U ≤ 0, that seeks the penalty.
 
-    The mended actor descends ½Ĵ² instead: a ← a + δ max(0, -Ĵ - dead band) ∂Ĵ/∂a. It only
+    The corrected actor descends ½Ĵ² instead: a ← a + δ max(0, -Ĵ - dead band) ∂Ĵ/∂a. It only
     steers, since standing still would avoid every penalty.
     """
     change = settings.actor_rate * gradient

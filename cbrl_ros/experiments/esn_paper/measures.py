@@ -1,4 +1,4 @@
-"""How well one seed foresaw the penalty, and where it turned. NaN stands for 'it did not'."""
+"""How well one seed predicted the penalty, and where it turned. NaN stands for 'it did not'."""
 
 from collections.abc import Callable, Sequence
 from math import nan
@@ -8,7 +8,7 @@ import numpy as np
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.control.anticipation.episodes import DISCOUNT
-from cbrl_ros.experiments.esn_paper.course import Course
+from cbrl_ros.experiments.esn_paper.records import AlleyRecord
 from cbrl_ros.learning.readout import discounted_returns
 
 UNSCORED_EPISODES = 2  # the last ones, whose true return is cut short by the end of the run
@@ -16,7 +16,7 @@ TURN_BEGUN, TURN_MADE = np.radians([45, 80])
 AGREEMENT = 0.4  # sensor reaches: 0.1 m for the default robot
 
 
-class Foresight(NamedTuple):
+class PredictionScore(NamedTuple):
     lead_s: float
     true_lead_s: float  # of the true return: what a perfect critic would show
     r_squared: float
@@ -45,60 +45,62 @@ def r_squared(value: Floats, truth: Floats) -> Floats:
     return explained
 
 
-def true_return(course: Course) -> Floats:
-    return discounted_returns(course.steps.penalty, DISCOUNT)
+def true_return(record: AlleyRecord) -> Floats:
+    return discounted_returns(record.steps.penalty, DISCOUNT)
 
 
-def lead(course: Course, value: Floats, rows: slice) -> float:
+def lead(record: AlleyRecord, value: Floats, rows: slice) -> float:
     """In seconds."""
-    steps = lead_steps(value[rows], course.steps.penalty[rows])
-    return steps / course.experiment.profile.control_rate
+    steps = lead_steps(value[rows], record.steps.penalty[rows])
+    return steps / record.experiment.profile.control_rate
 
 
-def by_episode(courses: Sequence[Course], measure: Callable[[Course, slice], float]) -> Floats:
+def by_episode(
+    records: Sequence[AlleyRecord], measure: Callable[[AlleyRecord, slice], float]
+) -> Floats:
     """(seeds, episodes)."""
-    table = np.full((len(courses), courses[0].experiment.total), nan)
-    for row, course in zip(table, courses, strict=True):
-        row[: len(course.episodes)] = [measure(course, rows) for rows in course.episodes]
+    table = np.full((len(records), records[0].experiment.total), nan)
+    for row, record in zip(table, records, strict=True):
+        row[: len(record.episodes)] = [measure(record, rows) for rows in record.episodes]
     return table
 
 
-def scored_rows(course: Course) -> np.ndarray:
-    return np.r_[tuple(course.frozen[:-UNSCORED_EPISODES])]
+def scored_rows(record: AlleyRecord) -> np.ndarray:
+    return np.r_[tuple(record.frozen[:-UNSCORED_EPISODES])]
 
 
-def foresight(course: Course) -> Foresight:
+def prediction_score(record: AlleyRecord) -> PredictionScore:
     """Over the frozen episodes of Experiment 1."""
-    if not course.frozen:
-        return Foresight(nan, nan, nan)
-    value, truth, scored = course.steps.value, true_return(course), scored_rows(course)
+    if not record.frozen:
+        return PredictionScore(nan, nan, nan)
+    value, truth, scored = record.steps.value, true_return(record), scored_rows(record)
     own, ideal = (
-        float(np.median([lead(course, curve, rows) for rows in course.frozen[:-UNSCORED_EPISODES]]))
+        float(np.median([lead(record, curve, rows) for rows in record.frozen[:-UNSCORED_EPISODES]]))
         for curve in (value, truth)
     )
-    return Foresight(own, ideal, float(r_squared(value[scored], truth[scored])))
+    return PredictionScore(own, ideal, float(r_squared(value[scored], truth[scored])))
 
 
-def turning_gap(course: Course, rows: slice) -> float:
+def turning_gap(record: AlleyRecord, rows: slice) -> float:
     """From the rim to the end wall as the heading passed 45°, if the turn was then made with no
     stop by the guard and no contact.
     """
     whole = slice(rows.start, rows.stop + 1)
-    x, _, yaw = course.steps.pose[whole].T
-    touched = course.touching is not None and course.touching[whole].any()
-    if touched or course.steps.stopped[rows.stop] or abs(yaw[-1]) < TURN_MADE:
+    x, _, yaw = record.steps.pose[whole].T
+    touched = record.touching is not None and record.touching[whole].any()
+    if touched or record.steps.stopped[rows.stop] or abs(yaw[-1]) < TURN_MADE:
         return nan
     return float(-x[(np.abs(yaw) >= TURN_BEGUN).argmax()])
 
 
-def turn(course: Course) -> Turn:
+def turn(record: AlleyRecord) -> Turn:
     """Over the frozen episodes of Experiment 2, one from each start.
 
     A robot that merely curves turns too, but at a distance that moves with its start.
     """
-    profile = course.experiment.profile
-    gaps = [turning_gap(course, rows) for rows in course.frozen] or [nan, nan]
-    near, far = np.roll(gaps, course.experiment.settings.episodes).tolist()
+    profile = record.experiment.profile
+    gaps = [turning_gap(record, rows) for rows in record.frozen] or [nan, nan]
+    near, far = np.roll(gaps, record.experiment.settings.episodes).tolist()
     proper = abs(near - far) <= AGREEMENT * profile.sensor_reach
     early = (proper and min(gaps) > g for g in (profile.penalty_distance, profile.sensor_reach))
     return Turn(near, far, proper, *early)

@@ -1,11 +1,16 @@
-"""Experiment 1 and Figure 3: does the critic foresee the penalty?"""
+"""Experiment 1 and Figure 3: does the critic predict the penalty?"""
 
 import numpy as np
 
 from cbrl_ros.experiments.claims import Claim, bootstrap, share
-from cbrl_ros.experiments.esn_paper.course import Course
 from cbrl_ros.experiments.esn_paper.figures import figure_3
-from cbrl_ros.experiments.esn_paper.measures import Foresight, by_episode, foresight, lead
+from cbrl_ros.experiments.esn_paper.measures import (
+    PredictionScore,
+    by_episode,
+    lead,
+    prediction_score,
+)
+from cbrl_ros.experiments.esn_paper.records import AlleyRecord
 from cbrl_ros.experiments.esn_paper.study import RULES, EsnStudy, draw_quartiles
 from cbrl_ros.experiments.findings import Findings, Plot
 from cbrl_ros.report.page import new_figure
@@ -22,13 +27,13 @@ NOTE = (
 def findings(study: EsnStudy) -> Findings:
     runs = {rule: study.run(f"Experiment 1, {rule}", **changes) for rule, changes in RULES.items()}
     claims, rows = [], []
-    for rule, courses in runs.items():
-        scores = [foresight(course) for course in courses]
-        rows += [(rule, c.seed, *score) for c, score in zip(courses, scores, strict=True)]
+    for rule, records in runs.items():
+        scores = [prediction_score(record) for record in records]
+        rows += [(rule, c.seed, *score) for c, score in zip(records, scores, strict=True)]
         leads, _, fits = np.array(scores).T
         claims += [
             Claim(
-                f"{rule}: six neurons foresee the penalty before the threshold is crossed.",
+                f"{rule}: six neurons predict the penalty before the threshold is crossed.",
                 f"share of seeds that lead by {LEAD_S} s or more",
                 share(leads >= LEAD_S),
                 above=0.9,
@@ -56,16 +61,18 @@ def findings(study: EsnStudy) -> Findings:
             for name, rule in zip(("fig3a", "fig3b"), runs, strict=False)
         ),
         _growth(runs),
-        Plot("fig3d", "All seeds, frozen.", figure, ("rule", "seed", *Foresight._fields), rows),
+        Plot(
+            "fig3d", "All seeds, frozen.", figure, ("rule", "seed", *PredictionScore._fields), rows
+        ),
     ]
     return Findings(claims, plots, NOTE)
 
 
-def _growth(runs: dict[str, list[Course]]) -> Plot:
+def _growth(runs: dict[str, list[AlleyRecord]]) -> Plot:
     figure, rows = new_figure(6, 2.8), []
     axes = figure.subplots()
-    for rule, courses in runs.items():
-        leads = by_episode(courses, lambda course, rows: lead(course, course.steps.value, rows))
+    for rule, records in runs.items():
+        leads = by_episode(records, lambda record, rows: lead(record, record.steps.value, rows))
         quartiles = draw_quartiles(axes, leads, rule)
         rows += [(rule, number, *row) for number, row in enumerate(quartiles.T, 1)]
     axes.set_ylabel("lead (s)")

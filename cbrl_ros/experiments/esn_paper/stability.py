@@ -4,17 +4,23 @@ In Experiment 1 the critic does not steer, so one recorded drive serves every cr
 """
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from cbrl_ros.arrays import Floats
-from cbrl_ros.control.anticipation.critic import Lesson, PaperCritic, Percept, draw_reservoir
+from cbrl_ros.control.anticipation.critic import (
+    CriticInput,
+    PaperCritic,
+    Transition,
+    draw_reservoir,
+)
 from cbrl_ros.control.anticipation.experiments import Predicting
 from cbrl_ros.experiments.claims import Claim, share
-from cbrl_ros.experiments.esn_paper.course import courses, drive
 from cbrl_ros.experiments.esn_paper.measures import r_squared, scored_rows, true_return
+from cbrl_ros.experiments.esn_paper.records import drive, split_records
 from cbrl_ros.experiments.esn_paper.study import RULES, EsnStudy, blocks
 from cbrl_ros.experiments.findings import Findings, Plot
 from cbrl_ros.learning.reservoir import Reservoir
@@ -46,9 +52,9 @@ class RecordedEpisodes:
         moments, self._steps = [], []
         for moment in drive(experiment, DriveSimulator(study.world, study.profile, seeds)):
             moments.append(moment)
-            self._steps.append((experiment.percept, experiment.lesson))
-        [course] = courses(experiment, seeds, moments, None)
-        self._truth, self._scored = true_return(course), scored_rows(course)
+            self._steps.append((experiment.critic_input, experiment.transition))
+        [record] = split_records(experiment, seeds, moments, None)
+        self._truth, self._scored = true_return(record), scored_rows(record)
 
     def score(self, seeds: Sequence[int], size: int) -> Floats:
         """The largest |Ĵ| in largest true returns, and the frozen R²: (2, rules, radii, seeds)."""
@@ -64,13 +70,16 @@ class RecordedEpisodes:
         ]
         return np.stack(scores, axis=1).reshape(2, len(RULES), len(RADII), len(seeds))
 
+    def scores(self, seeds: Sequence[int], size: int) -> dict[str, Floats]:
+        return {"scores": self.score(seeds, size)}
+
     def _score(self, critic: PaperCritic) -> Floats:
         count = critic.count
         values = np.empty((count, len(self._steps)))
-        for step, (percept, lesson) in enumerate(self._steps):
+        for step, (critic_input, transition) in enumerate(self._steps):
             values[:, step], _ = critic.step(
-                Percept._make(field.repeat(count, axis=0) for field in percept),
-                Lesson._make(field.repeat(count) for field in lesson),
+                CriticInput._make(field.repeat(count, axis=0) for field in critic_input),
+                Transition._make(field.repeat(count) for field in transition),
             )
         peak = np.abs(values).max(axis=1) / np.abs(self._truth).max()
         return np.stack([peak, r_squared(values[:, self._scored], self._truth[self._scored])])
@@ -83,7 +92,8 @@ def findings(study: EsnStudy) -> Findings:
         for size in sizes:
             scores = []
             for block in blocks(seeds, max(1, CACHED_NUMBERS // size**2)):
-                scores.append(replay.score(block, size))
+                work = partial(replay.scores, block, size)
+                scores.append(study.remembered([size, list(block)], work)["scores"])
                 advance(len(block) * cost(size))
             by_size.append(np.concatenate(scores, axis=-1))
     peaks, fits = np.stack(by_size, axis=2)

@@ -5,19 +5,19 @@ from typing import Any
 import numpy as np
 
 from cbrl_ros.experiments.claims import Claim, bootstrap, share
-from cbrl_ros.experiments.esn_paper.course import Course
 from cbrl_ros.experiments.esn_paper.figures import figure_4
 from cbrl_ros.experiments.esn_paper.measures import Turn, by_episode, turn, turning_gap
+from cbrl_ros.experiments.esn_paper.records import AlleyRecord
 from cbrl_ros.experiments.esn_paper.study import EsnStudy, draw_quartiles
 from cbrl_ros.experiments.findings import Findings, Plot
 from cbrl_ros.report.page import GREY, new_figure
 
-MENDED, PRINTED = "the mended actor", "the actor as printed"
+CORRECTED, PRINTED = "the corrected actor", "the actor as printed"
 ACTORS: dict[str, dict[str, Any]] = {
-    MENDED: {},
+    CORRECTED: {},
     PRINTED: {"actor": "printed"},
     "the printed actor with the other sign": {"actor": "flipped"},
-    "the mended actor and RLS": {"rule": "rls"},
+    "the corrected actor and RLS": {"rule": "rls"},
 }
 COMPARED_EPISODES = 6
 SHORT_TRAINING = 10  # episodes
@@ -33,7 +33,7 @@ def findings(study: EsnStudy) -> Findings:
         actor: study.run(f"Experiment 2, {actor}", experiment=2, **changes)
         for actor, changes in ACTORS.items()
     }
-    turns = {actor: [turn(course) for course in courses] for actor, courses in runs.items()}
+    turns = {actor: [turn(record) for record in records] for actor, records in runs.items()}
     claims = [
         Claim(
             f"With {actor}, the robot learns to turn away from the wall.",
@@ -48,21 +48,21 @@ def findings(study: EsnStudy) -> Findings:
     briefly = study.run(f"Experiment 2, {short} episodes", experiment=2, episodes=short)
     claims += [
         Claim(
-            f"With {MENDED}, after {episodes} episodes, it turns before {event}.",
+            f"With {CORRECTED}, after {episodes} episodes, it turns before {event}.",
             f"share of seeds that turn properly, more than {distance:g} m from the wall",
             share([getattr(score, field) for score in scores]),
             above=0.5,
             form=".2f",
         )
-        for episodes, scores in ((short, list(map(turn, briefly))), (full, turns[MENDED]))
+        for episodes, scores in ((short, list(map(turn, briefly))), (full, turns[CORRECTED]))
         for event, field, distance in (
             ("the threshold is crossed", "before_threshold", study.profile.penalty_distance),
             ("its IR sensors see the wall", "before_seeing", study.profile.sensor_reach),
         )
     ]
-    claims.append(_moves_earlier(runs[MENDED]))
+    claims.append(_moves_earlier(runs[CORRECTED]))
     plots = [
-        figure_4("fig4a", runs[MENDED][0], f"Experiment 2 with {MENDED}"),
+        figure_4("fig4a", runs[CORRECTED][0], f"Experiment 2 with {CORRECTED}"),
         figure_4("fig4b", runs[PRINTED][0], f"Experiment 2 with {PRINTED}"),
         _growth(runs),
         _agreement(study, turns),
@@ -70,13 +70,13 @@ def findings(study: EsnStudy) -> Findings:
     return Findings(claims, plots, NOTE)
 
 
-def _moves_earlier(courses: list[Course]) -> Claim:
+def _moves_earlier(records: list[AlleyRecord]) -> Claim:
     """An episode with no turn counts as a turn at the wall."""
-    gaps = np.nan_to_num(by_episode(courses, turning_gap))
-    gaps = gaps[:, : courses[0].experiment.settings.episodes]
+    gaps = np.nan_to_num(by_episode(records, turning_gap))
+    gaps = gaps[:, : records[0].experiment.settings.episodes]
     early, late = gaps[:, :COMPARED_EPISODES], gaps[:, -COMPARED_EPISODES:]
     return Claim(
-        f"With {MENDED}, the turn comes earlier as the episodes go by.",
+        f"With {CORRECTED}, the turn comes earlier as the episodes go by.",
         f"distance of the turn in the last {COMPARED_EPISODES} episodes less that in the first, m",
         bootstrap(late.mean(axis=1) - early.mean(axis=1), np.median),
         above=0,
@@ -84,11 +84,11 @@ def _moves_earlier(courses: list[Course]) -> Claim:
     )
 
 
-def _growth(runs: dict[str, list[Course]]) -> Plot:
+def _growth(runs: dict[str, list[AlleyRecord]]) -> Plot:
     figure, rows = new_figure(9, 3.4), []
     shares, distances = figure.subplots(1, 2)
-    for actor, courses in runs.items():
-        gaps = by_episode(courses, turning_gap)
+    for actor, records in runs.items():
+        gaps = by_episode(records, turning_gap)
         turned = np.isfinite(gaps).mean(axis=0)
         shares.plot(1 + np.arange(len(turned)), turned, label=actor)
         quartiles = draw_quartiles(distances, gaps, "")

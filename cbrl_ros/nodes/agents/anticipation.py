@@ -67,16 +67,16 @@ class AnticipationNode(SteppingNode):
         if not self._moments:
             return
         # Late, so that their memory is not taken while the robot drives.
-        from cbrl_ros.experiments.esn_paper.course import Truth, courses
+        from cbrl_ros.experiments.esn_paper.records import Truth, split_records
         from cbrl_ros.experiments.esn_paper.results import write_results
 
         wiring, truth = self.settings(Wiring), None
         if self.lockstep and self.world:
             states = np.array(self._true_states)[:, None]
             truth = Truth(self.world, states[..., 1:4], states[..., 4] > 0)
-        [course] = courses(self.experiment, self._seeds, self._moments, truth)
+        [record] = split_records(self.experiment, self._seeds, self._moments, truth)
         folder = Path(wiring.out) if wiring.out else claim_folder(None, "anticipation")
-        outcome = write_results(folder, course, {"sim": wiring.simulator or None})
+        outcome = write_results(folder, record, {"sim": wiring.simulator or None})
         print(f"{outcome}\nReport: {folder / REPORT}", flush=True)
         if problem := self.experiment.problem():
             raise UserError(problem)
@@ -97,7 +97,7 @@ class AnticipationNode(SteppingNode):
         self._wheels, self._stopped = moment.wheels[0].tolist(), False
         for name, publisher in self._signal_publishers.items():
             publisher.publish(Float64(data=float(getattr(moment, name)[0])))
-        if self.experiment.lesson.last[0]:
+        if self.experiment.transition.last[0]:
             self._advance(1)
 
     def _on_executed(self, data: Any) -> None:

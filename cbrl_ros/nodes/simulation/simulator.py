@@ -15,7 +15,7 @@ from cbrl_ros.nodes.message_types import has_tf
 from cbrl_ros.nodes.namespace_check import CHECK_S, NamespaceCheck, other_robot
 from cbrl_ros.nodes.namespaces import is_own_namespace
 from cbrl_ros.nodes.robot_node import RobotNode
-from cbrl_ros.nodes.settings import Pace, RobotChoice, Wiring
+from cbrl_ros.nodes.settings import RealTime, RobotChoice, Wiring
 from cbrl_ros.nodes.simulation.driver_messages import (
     DriverMessages,
     hazard_publishers,
@@ -41,7 +41,7 @@ class SimulatorNode(RobotNode):
     """
 
     def __init__(self, *groups: type[Settings], **options: Any) -> None:
-        super().__init__("sim", Pace, *groups, **options)
+        super().__init__("sim", RealTime, *groups, **options)
         profile = self.profile
         self._lockstep = self.settings(Wiring).lockstep
         self._driver = DriverMessages(profile)
@@ -62,7 +62,7 @@ class SimulatorNode(RobotNode):
         self._wheels: Floats = np.zeros(2)
         self._stamp: float | None = None
         self._answered = self._due = False
-        self._factor = self.settings(Pace).real_time_factor or float(not self._lockstep)
+        self._factor = self.settings(RealTime).real_time_factor or float(not self._lockstep)
         hazard_publishers(self, profile)  # silent, for a guard that is not in lockstep
         self._namespace_check = NamespaceCheck(lambda: other_robot(self, profile, own=1))
         if is_own_namespace(self.get_namespace()):

@@ -12,9 +12,9 @@ from cbrl_ros.control.anticipation.alley import wrapped
 from cbrl_ros.control.anticipation.episodes import AlleyEpisodes, Moment
 from cbrl_ros.control.anticipation.experiments import make_experiment
 from cbrl_ros.control.anticipation.settings import AnticipationSettings
-from cbrl_ros.robot.guard import Guard, GuardSettings
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.drive import DriveSimulator
+from cbrl_ros.tasks.avoid import Avoid
 from cbrl_ros.worlds.world import World
 
 
@@ -28,7 +28,7 @@ class Truth:
 
 
 @dataclass(frozen=True)
-class Course:
+class AlleyRecord:
     """`steps` has a row for each step. In a simulator its pose is the true one."""
 
     experiment: AlleyEpisodes
@@ -52,9 +52,9 @@ class Course:
         return self.episodes[self.experiment.settings.episodes :] if complete else []
 
 
-def courses(
+def split_records(
     experiment: AlleyEpisodes, seeds: Sequence[int], moments: Sequence[Moment], truth: Truth | None
-) -> list[Course]:
+) -> list[AlleyRecord]:
     together = Moment(*map(np.stack, zip(*moments, strict=True)))
     result = []
     for index, seed in enumerate(seeds):
@@ -62,21 +62,22 @@ def courses(
         if truth:
             pose = _in_alley(truth.pose[:, index], truth.world, experiment.profile.radius)
             steps, touching = steps._replace(pose=pose), truth.touching[:, index]
-        result.append(Course(experiment, seed, int(experiment.episode[index]), steps, touching))
+        result.append(
+            AlleyRecord(experiment, seed, int(experiment.episode[index]), steps, touching)
+        )
     return result
 
 
 def drive(experiment: AlleyEpisodes, simulator: DriveSimulator) -> Iterator[Moment]:
     """The node does in each control step what this does. It yields before the robot moves."""
-    count = len(simulator.pose)
-    guard, stopped = Guard(simulator.profile, GuardSettings(), count), np.zeros(count, dtype=bool)
+    robots = Avoid(robot=simulator.profile).begin((), simulator)
+    stopped = robots.state.stopped
     while not experiment.finished:
-        ranges = simulator.sense()
-        moment = experiment.step(ranges, simulator.odometry, stopped)
+        moment = experiment.step(robots.state.ranges, robots.state.pose, stopped)
         yield moment
-        executed = guard.step(ranges, moment.wheels)
-        simulator.step(executed.wheels)
-        stopped = executed.stopped
+        robots.drive(moment.wheels)
+        assert robots.executed
+        stopped = robots.executed.stopped
 
 
 def simulate(
@@ -85,7 +86,7 @@ def simulate(
     settings: AnticipationSettings,
     seeds: Sequence[int],
     advance: Callable[[float], None] = lambda _seeds: None,
-) -> list[Course]:
+) -> list[AlleyRecord]:
     """All seeds at once, in the built-in simulator. `advance` hears of progress, in seeds."""
     experiment = make_experiment(profile, settings, seeds)
     simulator = DriveSimulator(world, profile, seeds)
@@ -94,8 +95,10 @@ def simulate(
         moments.append(moment)
         poses.append(simulator.pose)
         touching.append(simulator.touching)
-        advance(experiment.lesson.last.sum() / experiment.total)
-    return courses(experiment, seeds, moments, Truth(world, np.stack(poses), np.stack(touching)))
+        advance(experiment.transition.last.sum() / experiment.total)
+    return split_records(
+        experiment, seeds, moments, Truth(world, np.stack(poses), np.stack(touching))
+    )
 
 
 def _in_alley(pose: Floats, world: World, radius: float) -> Floats:
