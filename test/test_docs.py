@@ -42,7 +42,7 @@ IN_PLACE_OF = {
 }
 NEEDS = {
     "ros": r"^cbrl (run|deploy|check|rehearse|replay|anticipate|reach (run|deploy))\b",
-    "td3": r"^cbrl (goal|run goal|gym|reach train|reproduce)\b|import.*(gym|goal)|td3",
+    "td3": r"^cbrl (goal|run goal|gym|reach train|reproduce)\b|import.*(gym|goal)|td3|Td3",
     "gazebo": r"GazeboSimulator|^cbrl .*--sim gazebo",
 }
 
@@ -102,7 +102,8 @@ def run_cbrl(cbrl, words):
 @pytest.mark.parametrize("page", [case for page in PAGES for case in runnable(page)])
 def test_a_page_can_be_followed_from_top_to_bottom(page, cbrl, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "config").symlink_to(ROOT / "config")
+    for folder in ("config", "examples"):
+        (tmp_path / folder).symlink_to(ROOT / folder)
     for language, text in blocks(page):
         if language == "python":
             exec(re.sub(r"\bsteps=\d+", "steps=150", text), {})
