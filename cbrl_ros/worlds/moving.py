@@ -14,6 +14,8 @@ PURPOSE = 32
 LEGS = 12
 START_RADII = 6.0, 30.0  # how far from the robot an added obstacle starts, where it can
 LONGEST_LEG_RADII = 40.0
+# So that the tremor of a turn on the spot is not a contact that the robot made.
+STOPPING_GAP_M = 0.005
 PATIENCE_S = 2.0  # an obstacle that the robot has held up for so long turns back
 
 
@@ -74,7 +76,9 @@ class Traffic:
         """`robots` are points (rows, 2)."""
         clocks = self._clocks + duration * self._directions
         gaps = self._gaps(self._outlines_at(clocks), robots)
-        is_held = (gaps < self._body_radius) & (gaps < self._gaps(self.outlines, robots))
+        is_held = (gaps < self._body_radius + STOPPING_GAP_M) & (
+            gaps < self._gaps(self.outlines, robots)
+        )
         self._clocks = np.where(is_held, self._clocks, clocks)
         self._waited = (self._waited + duration) * is_held
         turns = self._waited > PATIENCE_S

@@ -1,7 +1,5 @@
 """What a user may change about a world without editing its file."""
 
-import math
-
 import numpy as np
 from pydantic import field_validator
 
@@ -37,6 +35,6 @@ def _numbers(text: str) -> list[float]:
         values = [float(word) for word in text.strip("[]()").replace(",", " ").split()]
     except ValueError:
         values = []
-    if len(values) != 3 or not all(map(math.isfinite, values)):
+    if len(values) != 3 or not all(abs(value) <= 1e7 for value in values):
         raise ValueError("give X,Y,YAW in metres and degrees, such as 1.5,-2,90")
     return values

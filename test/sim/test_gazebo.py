@@ -3,6 +3,7 @@ import subprocess
 import numpy as np
 import pytest
 from sdf_text import OFFICE, box, link, model, pose, world
+from world_files import actor, at, block, collada, mesh, polyline, room, write_map
 
 from cbrl_ros.files import share_folder
 from cbrl_ros.robot.profile import load_profile
@@ -11,6 +12,9 @@ from cbrl_ros.sim.gazebo.simulator import GazeboSimulator
 from cbrl_ros.sim.sdf import load_scene
 
 pytestmark = pytest.mark.gazebo
+
+SINGLE_RAYS = load_profile("turtlebot3").model_copy(update={"sensor_width": 0, "sensor_reach": 3})
+NORMALS = {"stl": {}, "obj": {"include_normals": True}, "glb": {"include_normals": True}}
 
 
 def drive(gazebo, left, right, steps):
@@ -72,3 +76,41 @@ def test_a_mesh_in_a_file_from_gazebo_classic_is_seen_and_hit(tmp_path):
         drive(gazebo, 0.1, 0.1, steps=30)
         assert gazebo.touching[0]
         assert gazebo.pose[0, 0] == pytest.approx(0.3 - 0.065, abs=0.005)
+
+
+def assert_ranges_agree(scene, profile):
+    with GazeboSimulator(scene, profile) as gazebo:
+        errors = range_errors(gazebo, poses=15)
+    seen = errors[np.isfinite(errors)]
+    assert len(seen) > 60
+    assert (seen < 0.010).mean() > 0.97
+
+
+def test_the_simulators_agree_on_meshes_polylines_and_heights(tmp_path):
+    post = block((0.3, 0.5, 0.9))
+    for name in ("post.stl", "post.obj", "post.glb"):
+        post.copy().apply_translation((0.1, 0, 0.2)).export(tmp_path / name, **NORMALS[name[-3:]])
+    nodes = {"a": (block((20, 40, 70)), (10, 0, 0)), "b": (block((30, 10, 50)), (0, 60, 0))}
+    (tmp_path / "posts.dae").write_text(collada(nodes, meter=0.01, up="Y_UP"))
+    shapes = [mesh(name) for name in ("post.stl", "post.obj", "post.glb", "posts.dae")]
+    shapes += [polyline([(0, 0), (0.5, 0), (0.1, 0.1), (0, 0.5)]), box(0.5, 0.5, 0.1)]
+    places = [(x, y) for x in (-1.2, 0, 1.2) for y in (-1, 0.8)]
+    parts = [model(link(s), at(*p, yaw=0.3), f"m{p}") for s, p in zip(shapes, places, strict=True)]
+    (tmp_path / "room.sdf").write_text(world(room(), *parts))
+    assert_ranges_agree(load_scene(tmp_path / "room.sdf"), SINGLE_RAYS)
+
+
+def test_a_map_and_a_generated_world_run_in_gazebo(tmp_path):
+    assert_ranges_agree(load_scene(write_map(tmp_path, origin=[1, 2, 0.5])), SINGLE_RAYS)
+    assert_ranges_agree(load_scene("generated"), SINGLE_RAYS)
+
+
+def test_an_actor_walks_up_to_the_robot_in_gazebo_and_can_be_hit(tmp_path):
+    walker = actor([(0, 1.5, 0), (6, 0.6, 0)], script="<loop>false</loop>")
+    (tmp_path / "room.sdf").write_text(world(room(), walker))
+    scene = load_scene(tmp_path / "room.sdf")
+    with GazeboSimulator(scene, SINGLE_RAYS, start=np.zeros(3)) as gazebo:
+        drive(gazebo, 0, 0, steps=30)
+        assert gazebo.true_ranges()[0, 0] == pytest.approx(0.35 - SINGLE_RAYS.radius, abs=0.005)
+        drive(gazebo, 0.2, 0.2, steps=10)
+        assert gazebo.touching[0]
