@@ -1,6 +1,7 @@
 """summary.json and report.html of a run, in any simulator or on a robot."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
@@ -20,6 +21,7 @@ from cbrl_ros.sim.scoring import (
 )
 from cbrl_ros.worlds.floor import floor_of
 from cbrl_ros.worlds.loading import world_for
+from cbrl_ros.worlds.moving import moving_obstacles
 from cbrl_ros.worlds.notices import world_notices
 from cbrl_ros.worlds.world import World
 
@@ -114,6 +116,11 @@ def _add_pictures(
 ) -> None:
     seed, trace = next(iter(traces.items()))
     page.heading(f"Seed {seed}")
+    if world and (moving := moving_obstacles(floor_of(world, profile.radius), profile, seed)):
+        world = replace(world, moving=moving)
+        page.text("Moving obstacles are not shown, but their paths are, as dotted lines.")
+    if world and world.visible:
+        page.text("Among the paths, what the body can hit and the sensors miss is drawn paler.")
     page.image(
         animate(_clips(trace, learning_steps, profile), world, profile),
         "image/svg+xml",

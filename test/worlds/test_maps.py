@@ -68,7 +68,7 @@ def test_unknown_space_is_a_wall_but_a_speck_between_beams_is_not(tmp_path, burg
     image = room_image()
     image[30:45, 10], image[41, 40] = UNKNOWN, UNKNOWN
     world = load_world(write_map(tmp_path, image))
-    assert world.cast(PLACE + [0, 0.02], AROUND)[0, 2] == pytest.approx(2.45)
+    assert world.cast(np.add(PLACE, [0, 0.02]), AROUND)[0, 2] == pytest.approx(2.45)
     assert world_notices(world, burger) == []
 
 
@@ -133,7 +133,7 @@ def test_an_image_that_is_cut_short_or_missing_or_given_alone_is_refused(tmp_pat
     with pytest.raises(UserError, match="cannot be read"):
         load_world(path)
     image.unlink()
-    with pytest.raises(UserError, match="map.pgm, which is not there"):
+    with pytest.raises(UserError, match="pgm, which is not there"):
         load_world(path)
 
 

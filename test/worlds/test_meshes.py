@@ -135,7 +135,7 @@ def test_a_mesh_that_cannot_be_read_is_named_with_its_cause(tmp_path, build, nam
 def test_meshes_past_a_limit_are_refused(tmp_path, build, monkeypatch, limit):
     block().export(tmp_path / "a.stl")
     monkeypatch.setattr(mesh_files, limit, 10)
-    with pytest.raises(UserError, match="a.stl, the .* limit"):
+    with pytest.raises(UserError, match=r"a\.stl, the .* limit"):
         build(room(), model(link(mesh("a.stl"))))
 
 
