@@ -1,6 +1,7 @@
 """Scoring an agent, and training many seeds of it into a result folder."""
 
 from collections.abc import Iterable
+from copy import copy
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -24,7 +25,8 @@ def evaluate(agent: Agent, task: Task, episodes: int | None = None) -> dict[str,
     For 'avoid' they are means over 10 robots that drive for two minutes; for 'reach', over 200
     goals; for a Gymnasium task, over 20 episodes. `episodes` replaces that number.
     """
-    task = _checked(agent).attach(task).task
+    agent = _attached(agent, task)
+    task = agent.task
     count = Evaluation.checked({"episodes": task.episodes if episodes is None else episodes})
     with threadpool_limits(1):
         return task.score(agent, count.episodes, task.evaluation_seed)[0]
@@ -52,7 +54,7 @@ def train(
     from cbrl_ros.tasks.robot import TEST_MINUTES, RobotTask
 
     steps = Duration.checked({"steps": steps}).steps
-    agent = _checked(agent).attach(task).for_seeds(checked_seeds(seeds))
+    agent = _attached(agent, task).for_seeds(checked_seeds(seeds))
     own_code = {type(part).__module__.partition(".")[0] for part in (agent, task)} != {"cbrl_ros"}
     # Code of the user's may have changed since a kill, so its work is never resumed.
     inputs = [agent.origin and agent.origin.checksum(), own_code and uuid4().hex]
@@ -64,7 +66,8 @@ def train(
     return train_into(out, run, training, name="train", inputs=inputs, **pool)[1]  # type: ignore[arg-type]
 
 
-def _checked(agent: Agent) -> Agent:
+def _attached(agent: Agent, task: Task) -> Agent:
+    """A copy, so that the caller's agent keeps its own task and robot."""
     if not isinstance(agent, Agent):
         raise UserError(f"{agent!r:.60} is no agent; open a policy file with cbrl_ros.load.")
-    return agent
+    return copy(agent).attach(task)

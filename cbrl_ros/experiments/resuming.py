@@ -3,6 +3,7 @@
 import fcntl
 import json
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from hashlib import sha256
@@ -46,9 +47,11 @@ def resumable_folder(
             work = claim_folder(out, name) / work_name
             work.mkdir()
             _lock(work, locks)
+        else:
+            print(f"Going on with the unfinished work in {work.parent}.", file=sys.stderr)
         try:
             yield work.parent, work
-        except BaseException:
+        except BaseException as error:
             if {path.name for path in work.parent.rglob("*")} <= {
                 work.name,
                 LOCK,
@@ -56,6 +59,8 @@ def resumable_folder(
                 PROFILE,
             }:
                 _give_up(work)
+            elif isinstance(error, KeyboardInterrupt):
+                print(f"Stopped. The same command carries on in {work.parent}.", file=sys.stderr)
             raise
         shutil.rmtree(work)
 
