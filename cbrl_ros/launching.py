@@ -18,11 +18,12 @@ from cbrl_ros.errors import UserError
 from cbrl_ros.workspace import ros_prefix
 
 PLANNER = "cbrl_ros.systems.launch_plan"
+SERVER_ENDING_S = 5  # a server has nothing to save, and Gazebo can miss a signal while it starts
 
 
 def launch_description(file: str) -> Any:
-    from launch import LaunchDescription
     from launch.actions import DeclareLaunchArgument, OpaqueFunction
+    from launch.launch_description import LaunchDescription
 
     name = Path(file).name.removesuffix(".launch.py")
     try:
@@ -96,7 +97,7 @@ def _action(process: dict[str, Any], plan: dict[str, Any]) -> Any:
         "prefix": " ".join(plan["prefix"]),
         "env": {key: value for key, value in environment.items() if value is not None},
         "output": "screen",
-        "sigterm_timeout": str(plan["ending_s"]),
+        "sigterm_timeout": str(SERVER_ENDING_S if process["serves"] else plan["ending_s"]),
         "on_exit": on_exit,
     }
     if not process["takes_ros_arguments"]:

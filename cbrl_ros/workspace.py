@@ -82,7 +82,7 @@ def enter_environment() -> None:
     record = folder / RECORD
     if record.is_file() and record.read_text(encoding="utf-8") == _record():
         python = folder / "bin" / "python"
-        os.execv(python, [python, *sys.argv])
+        os.execv(python, [str(python), *sys.argv])
     # A workspace that was built inside the user's own environment may need none of ours.
     if folder.exists() or not all(map(_is_installed, requirements())):
         raise UserError(NEEDS_SETUP if _has_rosdep_packages() else NEEDS_ROSDEP)
