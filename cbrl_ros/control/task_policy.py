@@ -48,8 +48,10 @@ class TaskPolicy:
         self.actor.reset()
 
     def copy(self) -> Self:
-        """With a reservoir state of its own."""
-        return replace(self, actor=copy(self.actor))
+        """With a zeroed reservoir of its own."""
+        actor = copy(self.actor)
+        actor.reset()
+        return replace(self, actor=actor)
 
     def save(self, path: str | Path) -> None:
         self.stored.save(path)

@@ -1,30 +1,34 @@
 """TD3-CBRL as an agent. Learning needs torch; driving by a policy does not."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from copy import copy
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 from typing_extensions import Self
 
 from cbrl_ros.arrays import Floats, grouped, parts_of
 from cbrl_ros.control.agent import Agent
 from cbrl_ros.control.policy import Policy
 from cbrl_ros.control.task_policy import TaskPolicy
-from cbrl_ros.control.task_settings import STRUCTURE, AgentSettings, ReachSettings
+from cbrl_ros.control.task_settings import STRUCTURE, AgentSettings, ReachSettings, ScaledSettings
 from cbrl_ros.errors import UserError
 from cbrl_ros.learning.td3.layers import Layer, LayerMaker, Reservoir, standard_layer
+from cbrl_ros.learning.td3.memory import Memory, measure_memory
 from cbrl_ros.learning.td3.settings import Td3Settings
+from cbrl_ros.learning.td3.slow_chaos import SlowChaos
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.environment import Outcome
 from cbrl_ros.tasks.robot import RobotTask
-from cbrl_ros.tasks.task import Task
+from cbrl_ros.tasks.task import FIRST_UNSEEN_SEED, Task
 
 if TYPE_CHECKING:
     from cbrl_ros.learning.td3.learner import Learner
@@ -33,6 +37,8 @@ if TYPE_CHECKING:
 STORED_STEPS = 2000  # of experience, in the policy of a robot
 ONLINE_BUFFER = 20_000  # a save copies it, between two control steps
 GOING_ON_SHARE, LAST_SHARE = 0.2, 0.05  # of the learning rates: from a policy, and at the end
+SURVEY_STEPS = 3000
+EXPLORING_SHARE = 0.3  # of the training, over which the slow chaos fades
 MAX_AGENT_BYTES, BLOCK_BYTES, MAX_BLOCK = 4e9, 1e9, 1000
 CACHE_BYTES = 20e6  # on the CPU, a block is quickest if what one step reads fits the cache
 
@@ -40,8 +46,9 @@ CACHE_BYTES = 20e6  # on the CPU, a block is quickest if what one step reads fit
 class Td3Cbrl(Agent):
     """a = tanh(R [x; u]),  x ← tanh(g W x + V u),  with R trained by TD3
 
-    The actor reads out a chaotic reservoir x and the observation u, and adds no noise. It learns
-    any task. Its settings are those of `cbrl gym`, with defaults that suit the task.
+    The actor reads out a chaotic reservoir x and the observation u, and draws no noise. Where the
+    past helps to predict a task, u also holds a memory of it. Its settings are those of `cbrl gym`,
+    with defaults that suit the task.
     `layer(settings, seeds, inputs, g)` builds reservoirs of your own; `network` replaces R.
     """
 
@@ -60,6 +67,7 @@ class Td3Cbrl(Agent):
         super().__init__(robot, seed, **settings)
         self.layer, self.network = layer, network
         self.radii: Sequence[float] = ()  # one g for each seed, in place of the setting
+        self.memory: Memory | None = None
 
     def attach(self, task: Task) -> Self:
         first = self.task is None and self.origin is None
@@ -67,13 +75,20 @@ class Td3Cbrl(Agent):
         if first:
             usual = ReachSettings if isinstance(task, RobotTask) else AgentSettings
             given = self.settings.model_dump(exclude_unset=True)
+            if self.network and self.task.scaling:  # it has a fixed number of inputs
+                given.setdefault("memory", 0)
             self.settings = (usual if self.task.scaling else Td3Settings).checked(given)
+            if self.settings.additions.memory:
+                self.memory = _needed_memory(self.task, self.settings.memory)
         return self
 
     def setup(self) -> None:
         is_new = self.task and not self.origin
         self._scaling = self.task.scaling if is_new else TaskPolicy.of(self._origin).scaling
+        if not is_new:
+            self.memory = TaskPolicy.of(self._origin).actor.memory
         self._actors: Callable[[Floats], Floats] | None = None
+        self._forget: Callable[[], object] = lambda: None  # clears the memory of those actors
         self._action: tuple[Floats, Floats] = np.empty(0), np.empty(0)
         self._has_seen = False
 
@@ -82,8 +97,18 @@ class Td3Cbrl(Agent):
         from cbrl_ros.learning.td3.learner import Learner
 
         settings, inputs = self.settings, self.task.observation_size + bool(self._scaling)
-        sizes, layer = (inputs, self.task.action_size), self._layer(inputs)
-        learner = Learner(settings, self.seeds, *sizes, layer=layer, actor=self.network)
+        actions = self.task.action_size
+        explores = settings.additions.slow_chaos and settings.actor == "reservoir"
+        learner = Learner(
+            settings,
+            self.seeds,
+            inputs,
+            actions,
+            layer=self._layer(inputs + (self.memory.size if self.memory else 0)),
+            actor=self.network,
+            memory=self.memory,
+            chaos=SlowChaos(self.seeds, actions, self._radii) if explores else None,
+        )
         learner.update.actor.decay = getattr(settings, "actor_decay", 0.0)
         if self.origin:
             state = parts_of(self.origin.arrays, "training")
@@ -96,7 +121,8 @@ class Td3Cbrl(Agent):
 
     def act(self, observation: Floats) -> Floats:
         if not self.learning:
-            self._actors = self._actors or self._frozen_actors(1)
+            if self._actors is None:
+                self._actors, self._forget = self._frozen_actors(1)
             return self._actors(observation)
         if not self._has_seen:
             self.learner.start(self._scaled(observation))
@@ -118,15 +144,19 @@ class Td3Cbrl(Agent):
 
     def interrupt(self) -> None:
         self._has_seen = False
+        if self._is_set_up:
+            self._forget()
 
     def schedule(self, step: int, steps: int) -> None:
-        """The learning rates fall in the second half. On the paper's task they stay."""
+        """The slow chaos fades, and then the learning rates. On the paper's task they stay."""
         if self._scaling:
             share = min(1.0, LAST_SHARE + 2 * (1 - step / steps))
             share *= GOING_ON_SHARE if self.origin else 1.0
             self._set_rates(
                 self.learner, share * (step >= min(self.warmup_steps, steps // 5)), share
             )
+            strength = self.settings.slow_chaos * (GOING_ON_SHARE if self.origin else 1.0)
+            self.learner.exploration = strength * max(0.0, 1 - step / (EXPLORING_SHARE * steps))
 
     def prepare_to_learn_online(self) -> None:
         size = max(min(self.settings.buffer_size, ONLINE_BUFFER), self.settings.batch_size)
@@ -143,7 +173,7 @@ class Td3Cbrl(Agent):
         self.set_up()
         other = copy(self)
         other.seeds, other.learning = [*seeds] * len(self.seeds), False
-        other._actors = self._frozen_actors(len(seeds))
+        other._actors, other._forget = self._frozen_actors(len(seeds))
         return other
 
     @property
@@ -181,7 +211,8 @@ class Td3Cbrl(Agent):
 
     def identity(self) -> list[object]:
         """A user's own code may have changed since a kill, so its work is never resumed."""
-        return [*super().identity(), self.radii, self.warmup_steps, self.has_policy or uuid4().hex]
+        own = [self.radii, self.warmup_steps, self.has_policy or uuid4().hex]
+        return [*super().identity(), *own, self.memory and crc32(self.memory.readout.tobytes())]
 
     def largest_block(self, steps: int) -> int:
         import_module("cbrl_ros.learning.td3.learner").check_device(self.settings)
@@ -198,6 +229,10 @@ class Td3Cbrl(Agent):
         context: Any = import_module("cbrl_ros.learning.td3.kernels").one_core()
         return context
 
+    @property
+    def _radii(self) -> Sequence[float]:
+        return self.radii or [self.settings.g] * len(self.seeds)
+
     def _bytes(self, steps: int) -> int:
         """Roughly the memory that one seed takes in training."""
         settings, task = self.settings, self.task
@@ -211,14 +246,19 @@ class Td3Cbrl(Agent):
     def _scaled(self, observation: Floats) -> Floats:
         return self._scaling.observation(observation) if self._scaling else observation
 
-    def _frozen_actors(self, copies: int) -> Callable[[Floats], Floats]:
-        """Each copy has a reservoir of its own."""
+    def _frozen_actors(
+        self, copies: int
+    ) -> tuple[Callable[[Floats], Floats], Callable[[], object]]:
+        """How they act, and how they forget an episode. Each copy has a state of its own."""
         if self.origin and "learner" not in vars(self):
             first = TaskPolicy.of(self.origin)
             each = [first.copy() for _ in range(copies * len(self.seeds))]
-            return lambda seen: np.array(
-                [own(row).ravel() for own, row in zip(each, seen, strict=True)]
-            )
+
+            def act_each(observation: Floats) -> Floats:
+                rows = zip(each, observation, strict=True)
+                return np.array([own(row).ravel() for own, row in rows])
+
+            return act_each, lambda: [own.reset() for own in each if self.memory]
         actors, rows = self.learner.policy(copies), len(self.seeds)
 
         def act(observation: Floats) -> Floats:
@@ -226,7 +266,7 @@ class Td3Cbrl(Agent):
             own = own.reshape(len(observation), -1)
             return self._scaling.action(own) if self._scaling else own
 
-        return act
+        return act, actors.reset if self.memory else lambda: None
 
     def _layer(self, inputs: int) -> Layer:
         settings, count = self.settings, len(self.seeds)
@@ -237,7 +277,7 @@ class Td3Cbrl(Agent):
         if self._scaling:  # input_weight is then the deviation of a unit's input
             bound = settings.input_weight * (3 / inputs) ** 0.5
             settings = settings.model_copy(update={"input_weight": bound})
-        return self.layer(settings, self.seeds, inputs, self.radii or [settings.g] * count)
+        return self.layer(settings, self.seeds, inputs, self._radii)
 
     def _set_rates(self, learner: "Learner", actor_share: float, critic_share: float) -> None:
         learner.update.actor.rate = actor_share * self.settings.actor_rate
@@ -245,8 +285,24 @@ class Td3Cbrl(Agent):
 
     def _stored_settings(self, policy: Policy) -> Td3Settings:
         """On the user's device, whichever it was trained on."""
-        group = AgentSettings if TaskPolicy.of(policy).scaling else Td3Settings
+        group = ScaledSettings if TaskPolicy.of(policy).scaling else Td3Settings
         return group.checked({**policy.settings, "device": "cpu"})
+
+
+def _needed_memory(task: Task, most: int) -> Memory | None:
+    """Measured under random actions. No agent learns from these steps."""
+    scaling, source = task.scaling, np.random.default_rng(FIRST_UNSEEN_SEED)
+    assert scaling
+    actions = source.uniform(-1, 1, (SURVEY_STEPS, task.action_size))
+    seen, reward = np.empty((SURVEY_STEPS, task.observation_size)), np.empty(SURVEY_STEPS)
+    ended = np.empty(SURVEY_STEPS, bool)
+    with closing(task.begin([FIRST_UNSEEN_SEED])) as environment, threadpool_limits(1):
+        for step, action in enumerate(scaling.action(actions)):
+            seen[step] = environment.observe()[0]
+            outcome = environment.step(action[None])
+            reward[step], ended[step] = outcome.reward[0], outcome.terminated[0]
+            ended[step] |= outcome.truncated[0]
+        return measure_memory(scaling.observation(seen), actions, reward, ended, most)
 
 
 def _thinned(state: Mapping[str, NDArray], most: int) -> dict[str, NDArray]:

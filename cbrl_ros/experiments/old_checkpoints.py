@@ -1,15 +1,21 @@
 """Unfinished work of releases up to 0.3.0, brought to the present format of checkpoints."""
 
 from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cbrl_ros.arrays import grouped, npz_bytes, parts_of
+from cbrl_ros.control.task_settings import AgentSettings
+from cbrl_ros.control.td3 import Td3Cbrl
 from cbrl_ros.experiments.block import VERSION, Run
 from cbrl_ros.files import share_folder, write_atomically
+from cbrl_ros.learning.td3.settings import Additions
 from cbrl_ros.robot.profile import Profile
+from cbrl_ros.settings import Settings, given_values
 
 PROFILE_KEYS = """name body_diameter wheel_radius wheel_separation max_wheel_speed
 max_wheel_acceleration control_rate sensor_bearings sensor_width sensor_reach penalty_distance
@@ -26,6 +32,21 @@ WORLD_CHECKSUMS = {
     "dead_end.sdf": 2634614784,
 }
 GUARD_KEYS = {"speed_limit", "stop_margin", "reaction_time"}
+GYM_DEFAULTS = {"actor_decay": 3e-3}  # those that have changed since
+GYM_LEAST_SPREAD = 1 / 8
+
+
+def old_gym_run(run: Run, training: dict[str, Any]) -> tuple[Run, list[object]]:
+    """The run that the same `cbrl gym` made then, and what named its work folder."""
+    if type(run.agent) is not Td3Cbrl:
+        return run, []
+    agent, task = run.agent.for_seeds(run.agent.seeds), copy(run.agent.task)
+    agent.task, agent.memory, task.least_spread = task, None, GYM_LEAST_SPREAD
+    agent.settings = AgentSettings.checked(
+        Additions().model_dump() | GYM_DEFAULTS | given_values(agent.settings)
+    )
+    command = [{"env": task.name}, _old_settings(agent.settings), training, agent.seeds]
+    return replace(run, agent=agent), [*command, task.scaling.spread.tolist(), not agent.has_policy]
 
 
 def old_reach_command(run: Run, training: dict[str, Any], inputs: list[int]) -> list[object]:
@@ -34,7 +55,7 @@ def old_reach_command(run: Run, training: dict[str, Any], inputs: list[int]) -> 
     assert isinstance(profile, Profile)
     bearings = ", ".join(f"{round(bearing) % 360}" for bearing in profile.sensor_bearings)
     sensors = f"bearings {bearings}; reach {profile.sensor_reach:g} m"
-    task, settings = {"robot": profile.name, "sensors": sensors}, agent.settings.model_dump()
+    task, settings = {"robot": profile.name, "sensors": sensors}, _old_settings(agent.settings)
     robot = profile.model_dump(include=set(PROFILE_KEYS.split()))
     guard = agent.task.guard.model_dump(include=GUARD_KEYS)
     if (path := agent.task.world.path) and path.parent == share_folder() / "worlds":
@@ -72,6 +93,12 @@ def migrate_sweep(work: Path, name: str, index: int, agents: Sequence[tuple[int,
             own |= {"readout": own["readout"][None]} if "readout" in own else {}
             tests |= grouped(**{str(place): own})
         _replace(path, index, {"rows": rows, "done": True} | grouped(tests=tests))
+
+
+def _old_settings(settings: Settings) -> dict[str, Any]:
+    """An addition that is turned on stays in, so that no old work matches."""
+    off = Additions().model_dump().items()
+    return dict(pair for pair in settings.model_dump().items() if pair not in off)
 
 
 def _replace(path: Path, index: int, arrays: dict[str, Any]) -> None:

@@ -22,6 +22,12 @@ def fingerprint(description: object) -> str:
     return sha256(text.encode()).hexdigest()[:16]
 
 
+def find_work(out: str | Path | None, name: str, command: object) -> list[Path]:
+    """The work folders that this command has left unfinished."""
+    folders = [Path(out).expanduser()] if out else sorted(Path("results").glob("*"))
+    return [work for folder in folders if (work := folder / _work_name(name, command)).is_dir()]
+
+
 @contextmanager
 def resumable_folder(
     out: str | Path | None, name: str, command: object, old_command: object = None
@@ -31,12 +37,10 @@ def resumable_folder(
     `command` is whatever decides the results, as JSON, and `old_command` what stood for it up to
     release 0.3.0.
     """
-    work_name, old_name = (UNFINISHED + fingerprint([name, c]) for c in (command, old_command))
     given = Path(out).expanduser() if out else None
-    folders = [given] if given else sorted(Path("results").glob("*"))
     with ExitStack() as locks:
-        earlier = (folder / own for folder in folders for own in (work_name, old_name))
-        work = next((w for w in earlier if w.is_dir() and _lock(w, locks)), None)
+        earlier = find_work(out, name, command) + find_work(out, name, old_command)
+        work = next((w for w in earlier if _lock(w, locks)), None)
         if work is None:
             if given and any(given.glob(f"{UNFINISHED}*")):
                 raise UserError(
@@ -44,7 +48,7 @@ def resumable_folder(
                     "options or input files; repeat that command to finish it, "
                     "or give another folder."
                 )
-            work = claim_folder(out, name) / work_name
+            work = claim_folder(out, name) / _work_name(name, command)
             work.mkdir()
             _lock(work, locks)
         else:
@@ -63,6 +67,10 @@ def resumable_folder(
                 print(f"Stopped. The same command carries on in {work.parent}.", file=sys.stderr)
             raise
         shutil.rmtree(work)
+
+
+def _work_name(name: str, command: object) -> str:
+    return UNFINISHED + fingerprint([name, command])
 
 
 def _give_up(work: Path) -> None:

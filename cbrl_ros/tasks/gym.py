@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 from uuid import uuid4
@@ -23,14 +24,15 @@ MakeEnv = Callable[[], gymnasium.Env]
 MAX_OBSERVATION, MAX_ACTION = 2000, 200
 LONGEST_EPISODE = 10_000  # for a task that is registered with no limit
 UNBOUNDED = 1e6
+PICTURES = "rgb_array"
 SURVEY_STEPS = 1000
-LEAST_SPREAD = 1 / 8  # of the distance between an observation's bounds
 
 
 class Gym(Task):
     """`env` is an id, or a function that makes the environment."""
 
     episodes = 20
+    least_spread = 1 / 32  # of the distance between an observation's bounds
 
     def __init__(self, env: str | MakeEnv) -> None:
         self._env, self.name = env, name_of(env)
@@ -38,22 +40,30 @@ class Gym(Task):
             self._observations: Any = sample.observation_space
             self._actions: Any = sample.action_space
             self._repeatable = not (sample.spec and sample.spec.nondeterministic)
+            modes = [sample.render_mode] if callable(env) else sample.metadata.get("render_modes")
+            self._renders = PICTURES in (modes or ())
         self.observation_size = spaces.flatdim(self._observations)
         self.action_size = spaces.flatdim(self._actions)
 
     @cached_property
-    def scaling(self) -> Scaling:
+    def _measured(self) -> Scaling:
         """Measured under random actions. No agent learns from these steps."""
         actions = self._actions
         actions.seed(FIRST_UNSEEN_SEED)
         with closing(self.begin([FIRST_UNSEEN_SEED])) as copy:
             steps = [copy.step(actions.sample().reshape(1, -1)) for _ in range(SURVEY_STEPS)]
         seen = np.concatenate([step.observation for step in steps])
-        width = self._observations.high.astype(float) - self._observations.low
-        spread = np.maximum(seen.std(axis=0), np.where(width < UNBOUNDED, LEAST_SPREAD * width, 0))
-        spread = np.where(spread > 1e-9, spread, 1.0)
         reward = float(np.sqrt(np.mean([step.reward**2 for step in steps])))
-        return Scaling(seen.mean(axis=0), spread, actions.low, actions.high, max(1.0, reward))
+        return Scaling(
+            seen.mean(axis=0), seen.std(axis=0), actions.low, actions.high, max(1.0, reward)
+        )
+
+    @property
+    def scaling(self) -> Scaling:
+        width = self._observations.high.astype(float) - self._observations.low
+        least = np.where(width < UNBOUNDED, self.least_spread * width, 0)
+        spread = np.maximum(self._measured.spread, least)
+        return replace(self._measured, spread=np.where(spread > 1e-9, spread, 1.0))
 
     def begin(self, seeds: Sequence[int]) -> "GymCopies":
         return GymCopies(self._env, seeds)
@@ -63,8 +73,12 @@ class Gym(Task):
         return ActionHistory(environment, room, self._repeatable)
 
     def score(self, agent: Player, episodes: int, first_seed: int, steps: int = 0) -> list[Scores]:
-        """Every seed of the agent meets the same episodes."""
-        totals = np.zeros(len(agent.seeds))
+        means = self.returns(agent, episodes, first_seed, steps).mean(axis=1)
+        return [{"mean_return": mean} for mean in means.tolist()]
+
+    def returns(self, agent: Player, episodes: int, first_seed: int, steps: int = 0) -> Floats:
+        """(seeds, episodes). Every seed of the agent meets the same episodes."""
+        totals = np.zeros((len(agent.seeds), episodes))
         options = {"steps": steps} if self.name.endswith(envs.GOAL_CHANGE) else None
         with closing(self.begin([first_seed] * len(totals))) as copies:
             for seed in range(first_seed, first_seed + episodes):
@@ -75,23 +89,29 @@ class Gym(Task):
                     actions = frozen.act(seen).reshape(-1, *self._actions.shape)
                     for row, own in list(playing.items()):
                         seen[row], reward, *endings, _ = own.step(actions[row])
-                        totals[row] += float(reward)
+                        totals[row, seed - first_seed] += float(reward)
                         if any(endings):
                             del playing[row]
         _check_finite(totals.sum())
-        return [{"mean_return": total / episodes} for total in totals.tolist()]
+        return totals
+
+    def open_rendering(self) -> gymnasium.Env | None:
+        """A copy whose `render` gives pictures, if the task has one."""
+        return open_env(self._env, render_mode=PICTURES) if self._renders else None
 
     def identity(self) -> list[object]:
         """A function of the user's may have changed since a kill, so its work is never resumed."""
         return [self.name, self.scaling.spread.tolist(), callable(self._env) and uuid4().hex]
 
 
-def open_env(env: str | MakeEnv) -> gymnasium.Env:
-    """With flat observations. An unsuitable task is refused."""
+def open_env(env: str | MakeEnv, **arguments: Any) -> gymnasium.Env:
+    """With flat observations. An unsuitable task is refused. `arguments` go with an id."""
     if isinstance(env, str) and (env.count(":") > 1 or env.startswith((":", "."))):
         raise UserError(f"'{env}' is no task's id; give ENV_ID or MODULE:ENV_ID.")
     try:
-        made = gymnasium.make(env, disable_env_checker=True) if isinstance(env, str) else env()
+        made = (
+            env() if callable(env) else gymnasium.make(env, disable_env_checker=True, **arguments)
+        )
     except (gymnasium.error.Error, ImportError) as error:
         raise UserError(f"Cannot make the task: {error}") from None
     if problem := _problem(made):

@@ -1,6 +1,9 @@
 import json
+import re
 import runpy
 import sys
+from base64 import b64decode
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +45,77 @@ def odd_task(reward=None, **spaces):
     env = Odd()
     vars(env).update(spaces)
     return env
+
+
+def pendulum_without_speed():
+    import gymnasium
+
+    space = gymnasium.spaces.Box(-1, 1, (2,))
+    pendulum = gymnasium.make("Pendulum-v1")
+    return gymnasium.wrappers.TransformObservation(pendulum, lambda seen: seen[:2], space)
+
+
+def test_a_task_with_a_hidden_speed_is_learned_and_its_file_keeps_the_memory(tmp_path):
+    import cbrl_ros
+
+    runs = train_gym(
+        pendulum_without_speed, [0, 1, 2], steps=7000, tests=1, episodes=5, workers=1, out=tmp_path
+    )
+    scores = [run.score for run in runs]
+    assert np.median(scores) > -500  # about -1200 with no memory
+    agent, task = cbrl_ros.load(tmp_path / "policy.npz"), cbrl_ros.make(pendulum_without_speed)
+    assert cbrl_ros.evaluate(agent, task, 5)["mean_return"] == pytest.approx(max(scores), abs=30)
+
+
+@pytest.mark.parametrize("env_id", ["Pendulum-v1", "MountainCarContinuous-v0", "cbrl_ros/Goal-v0"])
+def test_a_task_that_hides_nothing_gets_no_memory(env_id):
+    import cbrl_ros
+
+    assert cbrl_ros.Td3Cbrl().attach(cbrl_ros.make(env_id)).memory is None
+
+
+def test_chaos_finds_the_flag_of_mountain_car():
+    import cbrl_ros
+
+    task = cbrl_ros.make("MountainCarContinuous-v0")
+    agent, found = cbrl_ros.Td3Cbrl().attach(task).for_seeds(range(5)), np.zeros(5, bool)
+    agent.settings = agent.settings.changed(batch_size=4000)  # so that nothing is learned yet
+    agent.set_up()
+    agent.learning, cars = True, task.begin(agent.seeds)
+    for step in range(3000):
+        agent.schedule(step, 30_000)
+        action = agent.act(cars.observe())
+        agent.update(action, outcome := cars.step(action))
+        found |= outcome.terminated
+    assert found.sum() >= 4
+
+
+def test_a_saved_policy_is_evaluated_and_animated(cbrl, tmp_path):
+    from PIL import Image
+
+    cbrl("gym", "Pendulum-v1", "--seed", 3, *OPTIONS, "--episodes", 2, "--out", tmp_path / "a")
+    command = ["--evaluate", tmp_path / "a/policy.npz", "--episodes", 2, "--out", tmp_path / "b"]
+    for env_id, more, cause in [
+        ("MountainCarContinuous-v0", [], "does not fit"),
+        ("Pendulum-v1", ["--steps", 5], "no use for steps"),
+    ]:
+        status, output = cbrl("gym", env_id, *command, *more)
+        assert status == 2 and cause in output
+    status, output = cbrl("gym", "Pendulum-v1", *command)
+    assert status == 0, output
+    trained, tested = (json.loads((tmp_path / n / "summary.json").read_text()) for n in "ab")
+    assert len(tested["returns"]) == 2
+    assert tested["mean_return"] == pytest.approx(trained["runs"][0]["mean_return"], rel=0.05)
+    for name in "ab":
+        [gif] = re.findall(
+            'image/gif;base64,([^"]+)', (tmp_path / name / "report.html").read_text()
+        )
+        assert 20 < Image.open(BytesIO(b64decode(gif))).n_frames <= 100
+
+
+def test_a_task_that_fails_to_draw_itself_still_gets_its_report(tmp_path):
+    train_gym(lambda: odd_task(render_mode="rgb_array"), out=tmp_path, **SMALL)
+    assert "There is no animation" in (tmp_path / "report.html").read_text()
 
 
 def test_pendulum_is_learned_with_the_defaults():

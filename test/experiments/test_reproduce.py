@@ -10,7 +10,7 @@ from scipy.stats import binomtest
 from cbrl_ros.experiments.claims import Claim, Estimate, bootstrap, share
 from cbrl_ros.experiments.entries import select
 from cbrl_ros.experiments.findings import Request
-from cbrl_ros.experiments.td3_paper.study import CHANGE, Setup, Study
+from cbrl_ros.experiments.td3_paper.study import CHANGE, Setup, Sweeps
 
 
 @given(st.lists(st.booleans(), min_size=1, max_size=200))
@@ -41,7 +41,7 @@ def test_a_verdict_needs_the_whole_interval_on_one_side(low, high, count, verdic
 
 
 def test_the_papers_scale_has_61_values_of_g_and_100_seeds_and_shares_the_long_runs():
-    study = Study(Request("paper"))
+    study = Sweeps(Request("paper"))
     jobs = study.jobs([*study.against_g("change"), *study.against_g("long")], lyapunov=False)
     [job] = jobs.values()
     assert (len(job.agents), job.task.change_at, job.task.steps) == (6100, 20_000, 200_000)

@@ -7,7 +7,9 @@ import pytest
 
 from cbrl_ros.errors import UserError
 from cbrl_ros.learning.td3.layers import Reservoir
-from cbrl_ros.learning.td3.settings import Td3Settings
+from cbrl_ros.learning.td3.memory import Memory
+from cbrl_ros.learning.td3.settings import Additions, Td3Settings
+from cbrl_ros.learning.td3.slow_chaos import SlowChaos
 from cbrl_ros.learning.td3.trained import TrainedActor
 from cbrl_ros.sim.goal_task import GoalTask
 
@@ -15,12 +17,26 @@ pytestmark = pytest.mark.td3
 ACTORS = ["reservoir", "mlp", "mlp-noise", "random"]
 
 
+class WithAdditions(Additions, Td3Settings):
+    pass
+
+
 def started(seeds, own=None, **settings):
     from cbrl_ros.learning.td3.learner import Learner
 
-    learner = Learner(Td3Settings(**{"actor_units": 24} | settings), seeds, 5, 2, **own or {})
+    group = WithAdditions if set(settings) & set(Additions.model_fields) else Td3Settings
+    learner = Learner(group(**{"actor_units": 24} | settings), seeds, 5, 2, **own or {})
     task = GoalTask(seeds)
     learner.start(task.observe())
+    return learner, task
+
+
+def with_every_addition(seeds):
+    shapes, source = [(6, 6), (7, 6), (6, 3)], np.random.default_rng(0)
+    memory = Memory(*(source.normal(0, 0.3, shape).astype(np.float32) for shape in shapes))
+    own = {"memory": memory, "chaos": SlowChaos(seeds, 2, [2.6] * len(seeds))}
+    learner, task = started(seeds, own, return_steps=3, calm_share=0.5, saturation_cost=0.1)
+    learner.exploration = 0.5
     return learner, task
 
 
@@ -83,7 +99,9 @@ class TextbookTd3:
         self.updates += 1
         if self.updates % self.settings.policy_delay == 0:
             self.actor_adam.zero_grad()
-            (-self.value(self.critics[0], state, self.actor(state)).mean()).backward()
+            saturation = self.actor[:-1](state).cosh().log().sum(1).mean()
+            loss = -self.value(self.critics[0], state, self.actor(state)).mean()
+            (loss + self.settings.additions.saturation_cost * saturation).backward()
             self.actor_adam.step()
             targets = [*self.target_actor.parameters(), *self.target_critics.parameters()]
             sources = [*self.actor.parameters(), *self.critics.parameters()]
@@ -124,6 +142,7 @@ def test_without_torchs_private_functions_it_learns_the_same(change, monkeypatch
         *({"actor": actor} for actor in ACTORS),
         {"critic_input": "reservoir", "policy_delay": 3, "bypass_gain": 2},
         {"buffer_size": 100, "batch_size": 16, "critic_layers": 3},
+        {"saturation_cost": 0.1, "return_steps": 3, "calm_share": 0.5},
     ],
     ids=str,
 )
@@ -184,6 +203,67 @@ def test_a_restored_learner_carries_on_exactly(settings, device, tmp_path):
     train(learner, task, 120)
     train(resumed, resumed_task, 120)
     assert np.array_equal(learner.act(), resumed.act())
+
+
+def test_the_additions_depend_on_no_other_seed_and_are_restored_and_stored():
+    (alone, task), together = with_every_addition([7]), with_every_addition([3, 7])
+    train(alone, task, 150)
+    resumed = with_every_addition([7])[0]
+    resumed.restore(alone.state())
+    train(resumed, task, 110)
+    train(*together, 260)
+    assert np.array_equal(resumed.act()[0], together[0].act()[1])
+    stored, actors = TrainedActor.from_arrays(resumed.trained().arrays()), resumed.policy()
+    for seen in np.random.default_rng(0).random((4, 1, 1, 5)):
+        assert stored(seen[0, 0]) == pytest.approx(actors(seen)[0, 0], abs=1e-5)
+
+
+def test_a_return_of_several_steps_stops_at_the_end_of_an_episode():
+    learner, _ = started([1], return_steps=3, discount=0.5)
+    for step, ending in enumerate(["", "", "", "terminated", "", "truncated", ""], 1):
+        seen, flags = np.full((1, 5), step), ([ending == "terminated"], [ending == "truncated"])
+        learner.learn(learner.act(), [2.0**step], seen, *flags, -seen)
+    batch = learner.replay.batch
+    assert batch.reward.flatten()[:7].tolist() == [6, 12, 16, 16, 64, 64, 128]
+    assert batch.discount.flatten()[:7].tolist() == [0.125, 0, 0, 0, 0.25, 0.5, 0.5]
+    assert batch.next_features[0, 0, -2, :7].tolist() == [3, 4, 4, 4, -6, -6, 7]
+
+
+def test_slow_chaos_is_slow_and_even_and_dies_in_a_calm_reservoir():
+    chaos, outputs = SlowChaos(range(21), 2, [0.8] + [2.6] * 20), []
+    for _ in range(3000):
+        chaos.step()
+        outputs.append(chaos.output.copy())
+    calm, chaotic = np.split(np.array(outputs[200:]), [1], axis=1)
+    assert np.abs(calm).max() < 1e-3
+    assert chaotic.std(axis=0).min() > 0.5 > np.abs(chaotic.mean(axis=0)).max()
+    assert np.corrcoef(chaotic[8:].ravel(), chaotic[:-8].ravel())[0, 1] > 0.5
+
+
+@pytest.mark.parametrize("place", range(6))
+def test_a_wrong_shape_or_nan_is_refused_and_changes_nothing(place):
+    learner, task = with_every_addition([1, 2])
+    train(learner, task, 70)
+    before, seen, flags = learner.state(), task.observe(), np.array([True, False])
+    step = [learner.act(), np.ones(2), seen, ~flags, flags, seen]
+    wrongs = [step[place][:1], step[place][0]]
+    wrongs += [] if step[place].dtype == bool else [step[place] * np.nan, step[place] + np.inf]
+    for wrong in wrongs:
+        with pytest.raises(UserError, match="must be"):
+            learner.learn(*step[:place], wrong, *step[place + 1 :])
+        if place == 2:
+            with pytest.raises(UserError, match="must be"):
+                learner.start(wrong)
+    np.testing.assert_equal(learner.state(), before)
+
+
+def test_a_trained_actor_refuses_nan_and_goes_on_unharmed():
+    learner, task = with_every_addition([1])
+    actor, twin, [seen] = learner.trained(), learner.trained(), task.observe()
+    for wrong in (seen * np.nan, seen[:4], seen[None]):
+        with pytest.raises(UserError, match="must be"):
+            actor(wrong)
+    assert np.array_equal(actor(seen), twin(seen))
 
 
 def test_a_state_of_another_size_is_refused():

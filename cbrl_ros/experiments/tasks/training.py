@@ -57,7 +57,7 @@ def train_into(
         [results] = execute([run], work, workers, scheduler)
         if (policy := best(results).policy) is not None:
             policy.save(folder / POLICY)
-        page, summary = (report or _report_scores)(folder, run, results)
+        page, summary = (report or report_scores)(folder, run, results)
         _add_tests(folder, page, results, SCORE_NAMES.get(name, run.agent.task.score_name))
         page.write(folder / REPORT)
         summary |= {"steps": training.steps, "folder": str(folder)}
@@ -74,17 +74,17 @@ def describe(results: Sequence[Result], score_name: str = "mean_return") -> str:
     return f"{name.capitalize()} after {results[0].steps[-1]:,} steps: {scores}."
 
 
-def over_seeds(scores: Sequence[float], form: str) -> str:
+def over_seeds(scores: Sequence[float], form: str, unit: str = "seeds") -> str:
     mean = f"{np.mean(scores):{form}}"
     if len(scores) >= LEAST_COUNT:
         estimate = bootstrap(scores)
         interval = f"{estimate.low:{form}} to {estimate.high:{form}}"
-        return f"{mean} over {len(scores)} seeds (95% interval {interval})"
+        return f"{mean} over {len(scores)} {unit} (95% interval {interval})"
     span = f"{min(scores):{form}} to {max(scores):{form}}"
-    return mean if len(scores) == 1 else f"{mean} over {len(scores)} seeds (from {span})"
+    return mean if len(scores) == 1 else f"{mean} over {len(scores)} {unit} (from {span})"
 
 
-def _report_scores(_: Path, run: Run, results: Sequence[Result]) -> tuple[Page, dict[str, Any]]:
+def report_scores(_: Path, run: Run, results: Sequence[Result]) -> tuple[Page, dict[str, Any]]:
     task = run.agent.task
     page = Page(f"{type(run.agent).__name__} on {task.name}")
     page.text(describe(results, task.score_name))

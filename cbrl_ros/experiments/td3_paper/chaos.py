@@ -5,7 +5,7 @@ import numpy as np
 from cbrl_ros.experiments.claims import Claim, bootstrap
 from cbrl_ros.experiments.findings import Findings, Plot
 from cbrl_ros.experiments.td3_paper.measures import positive
-from cbrl_ros.experiments.td3_paper.study import CBRL, ORDERED, STRONG, Setup, Study
+from cbrl_ros.experiments.td3_paper.study import CBRL, ORDERED, STRONG, Setup, Sweeps
 from cbrl_ros.report.goal_figures import TRAINING_AXIS, draw_band
 from cbrl_ros.report.page import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, new_figure
 
@@ -20,7 +20,7 @@ NOTE = (
 )
 
 
-def lyapunov(study: Study) -> Findings:
+def lyapunov(study: Sweeps) -> Findings:
     alone, loop = (study.values(CBRL, name) for name in ("reservoir_exponent", "loop_exponent"))
     claims = [
         Claim(
@@ -51,7 +51,7 @@ def lyapunov(study: Study) -> Findings:
     return Findings(claims, [_plot(study)], NOTE)
 
 
-def _plot(study: Study) -> Plot:
+def _plot(study: Sweeps) -> Plot:
     figure, tests = new_figure(9, 3), study.tests("goal")
     against_g, over_learning = figure.subplots(1, 2)
     # At g = 0 the reservoir forgets at once, and its exponent is minus infinity.

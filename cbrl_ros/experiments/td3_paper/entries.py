@@ -14,7 +14,7 @@ from cbrl_ros.experiments.td3_paper.study import (
     RANDOM_CHANGE,
     STRONG,
     Setup,
-    Study,
+    Sweeps,
     Variant,
 )
 from cbrl_ros.experiments.workers import local_cores
@@ -22,7 +22,7 @@ from cbrl_ros.experiments.workers import local_cores
 SECONDS_PER_AGENT_STEP = 70e-6  # with its share of the tests, on one core of 2025
 
 
-def _entries(study: Study) -> dict[str, tuple[Callable[[Study], Findings], Sequence[Setup]]]:
+def _entries(study: Sweeps) -> dict[str, tuple[Callable[[Sweeps], Findings], Sequence[Setup]]]:
     radii = study.against_g("goal")
     return {
         "fig5": (learning.figure_5, [CBRL, MLP, ORDINARY]),
@@ -40,18 +40,18 @@ def _entries(study: Study) -> dict[str, tuple[Callable[[Study], Findings], Seque
     }
 
 
-def _jobs(names: Sequence[str], study: Study) -> dict[tuple[Variant, str], Sweep]:
+def _jobs(names: Sequence[str], study: Sweeps) -> dict[tuple[Variant, str], Sweep]:
     entries = _entries(study)
     return study.jobs((setup for name in names for setup in entries[name][1]), "lyapunov" in names)
 
 
 def minutes(names: Sequence[str], request: Request) -> float:
-    steps = sum(len(job.agents) * job.task.steps for job in _jobs(names, Study(request)).values())
+    steps = sum(len(job.agents) * job.task.steps for job in _jobs(names, Sweeps(request)).values())
     return steps * SECONDS_PER_AGENT_STEP / 60 / (request.workers or local_cores())
 
 
 def reproduce(names: Sequence[str], request: Request) -> Iterator[Findings]:
-    study = Study(request)
+    study = Sweeps(request)
     jobs = _jobs(names, study)
     results = run_sweeps(list(jobs.values()), request.work, request.workers, request.scheduler)
     for (task, actor), runs in zip(jobs, results, strict=True):

@@ -12,12 +12,12 @@ from cbrl_ros.experiments.td3_paper.measures import (
     success,
 )
 from cbrl_ros.experiments.td3_paper.plots import Strip
-from cbrl_ros.experiments.td3_paper.study import CBRL, MLP, ORDINARY, RANDOM, Study
+from cbrl_ros.experiments.td3_paper.study import CBRL, MLP, ORDINARY, RANDOM, Sweeps
 
 TOP_START_AND_TWIN = [4, 12]
 
 
-def figure_5(study: Study) -> Findings:
+def figure_5(study: Sweeps) -> Findings:
     claims = [
         success("TD3-CBRL learns the task with no random noise.", study, CBRL, above=MOST),
         success("An MLP without noise fails.", study, MLP, below=HARDLY_ANY),
@@ -26,7 +26,7 @@ def figure_5(study: Study) -> Findings:
     return Findings(claims, [plots.learning_curves("fig5", study, [CBRL, MLP, ORDINARY])])
 
 
-def figure_6(study: Study) -> Findings:
+def figure_6(study: Sweeps) -> Findings:
     cells = study.values(CBRL, "cells")
     claims = [
         positive(
@@ -55,7 +55,7 @@ def figure_6(study: Study) -> Findings:
     return Findings(claims, [plots.paths("fig6", "The first seed's test paths.", study, strips)])
 
 
-def figure_7(study: Study) -> Findings:
+def figure_7(study: Sweeps) -> Findings:
     quantity = "greatest distance between twin paths before learning"
     chaotic, plain = (bootstrap(study.values(setup, "separation")[:, 0]) for setup in (CBRL, MLP))
     claims = [
@@ -67,7 +67,7 @@ def figure_7(study: Study) -> Findings:
     return Findings(claims, [plots.paths("fig7", caption, study, strips)])
 
 
-def figure_14(study: Study) -> Findings:
+def figure_14(study: Sweeps) -> Findings:
     claims = [
         success("A random layer learns the task too.", study, RANDOM, above=MOST),
         larger(

@@ -4,13 +4,13 @@ import numpy as np
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.experiments.claims import Claim, bootstrap, share
-from cbrl_ros.experiments.td3_paper.study import Setup, Study
+from cbrl_ros.experiments.td3_paper.study import Setup, Sweeps
 
 MOST = 0.5
 HARDLY_ANY = 0.1
 
 
-def success(claim: str, study: Study, setup: Setup, **bounds: float) -> Claim:
+def success(claim: str, study: Sweeps, setup: Setup, **bounds: float) -> Claim:
     estimate = share(study.last(setup, "succeeded"))
     return Claim(claim, f"success, {setup.label}", estimate, form=".0%", **bounds)
 
@@ -25,14 +25,14 @@ def positive(claim: str, quantity: str, values: Floats) -> Claim:
     return Claim(claim, quantity, bootstrap(values), above=0)
 
 
-def bypass_size(study: Study, setup: Setup) -> Floats:
+def bypass_size(study: Sweeps, setup: Setup) -> Floats:
     """The mean absolute weight after learning, as (seeds, actions)."""
     return np.abs(study.last(setup, "bypass")).mean(axis=2)
 
 
-def layer_size(study: Study, setup: Setup) -> Floats:
+def layer_size(study: Sweeps, setup: Setup) -> Floats:
     return np.abs(study.values(setup, "readout")).mean(axis=2)
 
 
-def bypass_ratio(study: Study, setup: Setup) -> Floats:
+def bypass_ratio(study: Sweeps, setup: Setup) -> Floats:
     return bypass_size(study, setup).mean(axis=1) / layer_size(study, setup).mean(axis=1)

@@ -8,7 +8,7 @@ import numpy as np
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.experiments.findings import Plot
-from cbrl_ros.experiments.td3_paper.study import Setup, Study
+from cbrl_ros.experiments.td3_paper.study import Setup, Sweeps
 from cbrl_ros.report import goal_figures as figures
 from cbrl_ros.report.page import new_figure
 
@@ -16,7 +16,7 @@ PANELS_IN_A_ROW = 6
 ACTIONS = ("x", "y")
 
 
-def learning_curves(name: str, study: Study, setups: Sequence[Setup]) -> Plot:
+def learning_curves(name: str, study: Sweeps, setups: Sequence[Setup]) -> Plot:
     figure, rows = new_figure(max(3 * len(setups), 4.5), 2.6), []
     panels = figure.subplots(1, len(setups), squeeze=False)[0]
     for axes, setup in zip(panels, setups, strict=True):
@@ -46,7 +46,7 @@ class Strip(NamedTuple):
         return "the same, noise left on" if self.noisy else self.setup.label
 
 
-def paths(name: str, caption: str, study: Study, strips: Sequence[Strip]) -> Plot:
+def paths(name: str, caption: str, study: Sweeps, strips: Sequence[Strip]) -> Plot:
     task = strips[0].setup.task
     steps, goal_at = study.paths_at(task), study.task(task).goal.goal_at
     lines = ceil(len(steps) / PANELS_IN_A_ROW)
@@ -77,7 +77,7 @@ def _moving_part(path: Floats) -> list[tuple[int, float, float]]:
     ]
 
 
-def readouts(name: str, study: Study, setups: Sequence[Setup]) -> Plot:
+def readouts(name: str, study: Sweeps, setups: Sequence[Setup]) -> Plot:
     figure, rows = new_figure(4.5 * len(setups), 3.4), []
     grid = figure.subplots(2, len(setups), sharex=True, sharey=True, squeeze=False)
     for panels, setup in zip(grid.T, setups, strict=True):

@@ -17,7 +17,7 @@ from cbrl_ros.experiments.td3_paper.measures import (
     positive,
     success,
 )
-from cbrl_ros.experiments.td3_paper.study import CBRL, ORDERED, STRONG, Setup, Study, Variant
+from cbrl_ros.experiments.td3_paper.study import CBRL, ORDERED, STRONG, Setup, Sweeps, Variant
 from cbrl_ros.report import goal_figures as figures
 from cbrl_ros.report.page import BLUE, RED, new_figure
 
@@ -29,7 +29,7 @@ TITLES: dict[Variant, str] = {
 MODERATE_G, LARGEST_G = 3.0, 12.0
 
 
-def figure_10(study: Study) -> Findings:
+def figure_10(study: Sweeps) -> Findings:
     figure, rows = new_figure(9.6, 2.7), []
     for axes, (task, title) in zip(figure.subplots(1, 3), TITLES.items(), strict=True):
         setups = study.against_g(task)
@@ -68,7 +68,7 @@ def figure_10(study: Study) -> Findings:
     return Findings(claims, [Plot("fig10", caption, figure, header, rows)])
 
 
-def figure_11(study: Study) -> Findings:
+def figure_11(study: Sweeps) -> Findings:
     claims = [
         larger(
             "The bypass weights are larger at g = 5 than at g = 2.2.",
@@ -86,7 +86,7 @@ def figure_11(study: Study) -> Findings:
     return Findings(claims, [plots.readouts("fig11", study, [CBRL, STRONG])])
 
 
-def figure_12(study: Study) -> Findings:
+def figure_12(study: Sweeps) -> Findings:
     setups = study.against_g("goal")
     g = [setup.g for setup in setups]
     figure, rows = new_figure(9, 3.8), []

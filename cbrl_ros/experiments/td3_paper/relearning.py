@@ -7,7 +7,7 @@ from cbrl_ros.experiments.findings import Findings, Plot
 from cbrl_ros.experiments.td3_paper import plots
 from cbrl_ros.experiments.td3_paper.measures import MOST, larger, positive, success
 from cbrl_ros.experiments.td3_paper.plots import ACTIONS, Strip
-from cbrl_ros.experiments.td3_paper.study import CHANGE, RANDOM_CHANGE, STRONG_CHANGE, Setup, Study
+from cbrl_ros.experiments.td3_paper.study import CHANGE, RANDOM_CHANGE, STRONG_CHANGE, Setup, Sweeps
 from cbrl_ros.report.goal_figures import INPUT_NAMES, TRAINING_AXIS
 from cbrl_ros.report.page import GREY, new_figure
 
@@ -15,7 +15,7 @@ BOTH = (CHANGE, STRONG_CHANGE)
 PATHS = "The first seed's test paths. The goal moves after 20,000 steps."
 
 
-def figure_8(study: Study) -> Findings:
+def figure_8(study: Sweeps) -> Findings:
     steps = study.from_change(CHANGE, "steps")
     claims = [
         positive(
@@ -34,7 +34,7 @@ def figure_8(study: Study) -> Findings:
     return Findings(claims, [plots.learning_curves("fig8", study, BOTH)])
 
 
-def figure_9(study: Study) -> Findings:
+def figure_9(study: Sweeps) -> Findings:
     separation = study.values(CHANGE, "separation")
     before, after = (study.tests("change").index(step) for step in study.paths_at("change")[4:6])
     claims = [
@@ -53,7 +53,7 @@ def figure_9(study: Study) -> Findings:
     return Findings(claims, [plots.paths("fig9", PATHS, study, [Strip(setup) for setup in BOTH])])
 
 
-def figure_13(study: Study) -> Findings:
+def figure_13(study: Sweeps) -> Findings:
     figure, rows, tests = new_figure(9, 3.8), [], study.tests("change")
     grid = figure.subplots(2, 2, sharex=True, sharey=True)
     for panels, setup in zip(grid.T, BOTH, strict=True):
@@ -78,12 +78,12 @@ def figure_13(study: Study) -> Findings:
     )
 
 
-def _bypass_change(study: Study, setup: Setup) -> Floats:
+def _bypass_change(study: Sweeps, setup: Setup) -> Floats:
     weights = study.from_change(setup, "bypass")
     return np.abs(weights[:, -1] - weights[:, 0]).mean(axis=(1, 2))
 
 
-def figure_15(study: Study) -> Findings:
+def figure_15(study: Sweeps) -> Findings:
     return Findings(
         [success("A random layer fails to learn the new goal.", study, RANDOM_CHANGE, below=MOST)],
         [

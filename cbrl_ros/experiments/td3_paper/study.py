@@ -70,7 +70,7 @@ SCALES = {
 }
 
 
-class Study:
+class Sweeps:
     def __init__(self, request: Request) -> None:
         self._scale, self._seeds = SCALES[request.scale], request.seeds
         self._runs: dict[tuple[Setup, int], GoalResult] = {}

@@ -22,6 +22,7 @@ class Purpose(IntEnum):
     ACTION_NOISE = auto()
     TARGET_NOISE = auto()
     TEST_NOISE = auto()
+    SLOW_CHAOS = auto()
 
 
 def generator(seed: int, purpose: Purpose, *key: int) -> np.random.Generator:

@@ -28,6 +28,11 @@ def uses_numpy(tensor: Tensor) -> bool:
     return tensor.is_cpu
 
 
+def quickest_view(tensor: Tensor) -> Any:
+    """For indexing and arithmetic, which numpy and torch write alike."""
+    return tensor.numpy() if uses_numpy(tensor) else tensor
+
+
 def elementwise(name: str, *operands: Tensor, out: Tensor) -> Kernel:
     """The function that numpy and torch both call `name`."""
     if uses_numpy(out):
@@ -66,10 +71,7 @@ def product(left: Tensor, right: Tensor, out: Tensor) -> Kernel:
 
 def store_in_slot(ring: Tensor, axis: int, newest: Tensor) -> Callable[[int], None]:
     """A function that copies `newest`, of length 1 along `axis`, to a given place in `ring`."""
-    slots: Any = ring.movedim(axis, 0)
-    source: Any = newest.select(axis, 0)
-    if uses_numpy(ring):
-        slots, source = slots.numpy(), source.numpy()
+    slots, source = quickest_view(ring.movedim(axis, 0)), quickest_view(newest.select(axis, 0))
 
     def store(slot: int) -> None:
         slots[slot] = source

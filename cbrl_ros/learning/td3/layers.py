@@ -55,15 +55,19 @@ class Reservoir:
         observation_size: int,
         g: Sequence[float] | None = None,
     ) -> Self:
-        """Sparse uniform weights, scaled to each agent's spectral radius `g`."""
+        """Sparse uniform weights, scaled to each agent's spectral radius `g`.
+
+        The last units, a `calm_share` of all, have no recurrent weights.
+        """
         size = settings.actor_units
-        recurrent = np.empty((len(seeds), size, size), np.float32)
+        chaotic = max(1, round(size * (1 - settings.additions.calm_share)))
+        recurrent = np.zeros((len(seeds), size, size), np.float32)
         inputs = np.empty((len(seeds), observation_size, size), np.float32)
         for agent, seed in enumerate(seeds):
             source = generator(seed, Purpose.RESERVOIR)
             radius = settings.g if g is None else g[agent]
-            recurrent[agent] = recurrent_weights(
-                source, size, settings.connection_probability, radius
+            recurrent[agent, :chaotic, :chaotic] = recurrent_weights(
+                source, chaotic, settings.connection_probability, radius
             )
             inputs[agent] = settings.input_weight * source.uniform(-1, 1, inputs.shape[1:])
         return cls(recurrent, inputs, sparse=settings.connection_probability <= SPARSE_UP_TO)

@@ -45,13 +45,15 @@ class Perceptron:
     """Dense layers, with the gradients written out.
 
     An actor has tanh throughout; a critic has ReLU and a linear output. A bias is the weight of
-    the constant feature that ends the input and each hidden layer.
+    the constant feature that ends the input and each hidden layer. For outputs tanh z, the
+    gradient includes that of `saturation_cost` times the batch's mean of log cosh z.
     """
 
     sizes: Sequence[int]
     is_critic: bool = False
     bias: bool = True
     copies: int = 1
+    saturation_cost: float = 0.0
 
     def initial_weights(self, source: np.random.Generator) -> Floats:
         """Uniform in ±1/√inputs, as torch.nn.Linear draws them."""
@@ -110,6 +112,11 @@ class Perceptron:
             else:
                 through_below = []
             below, slopes_below = layer, (slice(units), slopes)
+        if self.saturation_cost:
+            cost = weights.new_tensor(self.saturation_cost / inputs.shape[-1])
+            pull = torch.empty_like(outputs)
+            through_below.append(kernels.elementwise("multiply", outputs, cost, out=pull))
+            through_below.append(kernels.elementwise("add", slopes, pull, out=slopes))
         return Pass(outputs, slopes, forward, through_below + backward)
 
 

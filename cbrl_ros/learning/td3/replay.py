@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cbrl_ros.learning.td3.kernels import store_in_slot
+from cbrl_ros.learning.td3.kernels import quickest_view, store_in_slot
 from cbrl_ros.learning.td3.settings import Td3Settings
 
 GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -24,7 +24,10 @@ class Transitions:
 
 
 class Replay:
-    """A ring of records for each agent. Fill the parts of `pending`, then call `add`."""
+    """A ring of records for each agent. Fill the parts of `pending`, then call `add`.
+
+    A record leads up to `return_steps` steps ahead, with the sum of their discounted rewards.
+    """
 
     def __init__(
         self, settings: Td3Settings, agents: int, feature_size: int, action_size: int
@@ -47,6 +50,14 @@ class Replay:
         self._store = store_in_slot(self.records, 1, self._newest)
         self._places = np.arange(settings.batch_size)
         self._first_rows = np.arange(agents)[:, None] * settings.buffer_size
+        self.return_steps = min(settings.additions.return_steps, settings.buffer_size)
+        self.episode_steps = np.zeros(agents, np.int64)  # set it to 0 where an episode ends
+        self._ages = np.arange(1, self.return_steps)
+        # From the reward on: the reward, the discount and the next features.
+        self._outcomes, self._newest_outcome = (
+            quickest_view(part[..., action_size + feature_size :])
+            for part in (self.records, self._newest)
+        )
 
     def __len__(self) -> int:
         return min(self.added, self.records.shape[1])
@@ -60,6 +71,8 @@ class Replay:
         if self._newest is not self._pending:
             self._newest.copy_(self._pending)
         self._store(self.newest_slot)
+        if self.return_steps > 1:
+            self._extend_earlier_records()
 
     def sample(self) -> None:
         """Fills `batch` by the golden-ratio sequence, which is even and needs no random numbers."""
@@ -68,6 +81,15 @@ class Replay:
             slots = (counts * GOLDEN_RATIO % 1 * len(self)).astype(np.int64)
             rows = torch.from_numpy((slots + self._first_rows).ravel()).to(self.records.device)
             torch.index_select(self.records.flatten(0, 1), 0, rows, out=self._batch.flatten(0, 1))
+
+    def _extend_earlier_records(self) -> None:
+        agents, ages = np.nonzero(self.episode_steps[:, None] >= self._ages)
+        slots = (self.newest_slot - 1 - ages) % self.records.shape[1]
+        earlier, extended = self._outcomes[agents, slots, :2], self._newest_outcome[agents, 0]
+        extended[:, :2] *= earlier[:, 1:]
+        extended[:, 0] += earlier[:, 0]
+        self._outcomes[agents, slots] = extended
+        self.episode_steps += 1
 
     def _views(self, records: Tensor) -> Transitions:
         return Transitions(*records.mT.unsqueeze(1).split(self._widths, dim=2))

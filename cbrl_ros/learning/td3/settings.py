@@ -8,6 +8,36 @@ from typing_extensions import Self
 from cbrl_ros.settings import Settings, setting
 
 
+class Additions(Settings):
+    """What the paper's method lacks. These defaults turn all of it off."""
+
+    memory: int = setting(
+        0,
+        "Most numbers about the past for the critics and the actor. They get only those that "
+        "help to predict the task.",
+        low=0,
+        high=256,
+    )
+    slow_chaos: float = setting(
+        0.0,
+        "Strength of the slow chaos in the first actions. It fades as training goes on.",
+        low=0,
+        high=10,
+    )
+    calm_share: float = setting(
+        0.0,
+        "Share of the reservoir's units with no recurrent weights. They make control precise.",
+        low=0,
+        high=1,
+    )
+    saturation_cost: float = setting(
+        0.0, "Cost of pressing an action against its limit, where learning stops.", low=0, high=1
+    )
+    return_steps: int = setting(
+        1, "Real rewards in the critics' target.", unit="steps", low=1, high=100
+    )
+
+
 class Td3Settings(Settings):
     actor: Literal["reservoir", "mlp", "mlp-noise", "random"] = setting(
         "reservoir",
@@ -77,6 +107,10 @@ class Td3Settings(Settings):
                 "lower the one or raise the other"
             )
         return self
+
+    @property
+    def additions(self) -> Additions:
+        return self if isinstance(self, Additions) else Additions()
 
     @property
     def has_readout(self) -> bool:

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from typing_extensions import Self
 
-from cbrl_ros.arrays import Floats
+from cbrl_ros.arrays import Floats, checked_array, grouped, parts_of
 from cbrl_ros.errors import UserError
 from cbrl_ros.learning.td3.layers import Layer, NoLayer, RandomLayer, Reservoir
+from cbrl_ros.learning.td3.memory import Memory, Recall
 
 FORMAT_VERSION = 1
 
@@ -19,23 +20,37 @@ class TrainedActor:
     `layer` holds one agent. Each of `matrices` is a tanh layer, with its biases in the last column.
     """
 
-    def __init__(self, layer: Layer, matrices: Sequence[Floats], bypass_gain: float) -> None:
+    def __init__(
+        self,
+        layer: Layer,
+        matrices: Sequence[Floats],
+        bypass_gain: float,
+        memory: Memory | None = None,
+    ) -> None:
         self._layer, self._matrices, self._gain = layer, list(matrices), np.float32(bypass_gain)
+        self.memory = memory
         self.observation_size = matrices[0].shape[1] - layer.size - 1
+        self.observation_size -= memory.size if memory else 0
         self.action_size = len(matrices[-1])
         self._tick = 0
         self.reset()
 
     def reset(self) -> None:
         self._state: Floats = np.zeros((1, 1, self._layer.size), np.float32)
+        self._recall = self.memory and Recall(self.memory, (), self.observation_size)
 
     def __call__(self, observation: ArrayLike) -> Floats:
-        seen = np.asarray(observation, np.float32)
+        seen = checked_array(observation, (self.observation_size,), "The observation")
+        seen = seen.astype(np.float32)
+        if self._recall:
+            seen = self._recall.see(seen)
         self._state = self._layer.step(self._state, seen[None, None], self._tick)
         self._tick += 1
         values = np.concatenate([self._state[0, 0], self._gain * seen])
         for matrix in self._matrices:
             values = np.tanh(matrix[:, :-1] @ values + matrix[:, -1])
+        if self._recall:
+            self._recall.did(values)
         return values
 
     def arrays(self) -> dict[str, NDArray]:
@@ -48,6 +63,7 @@ class TrainedActor:
             parts["random_layer"] = [self._layer.seeds[0], self._layer.size]
         elif self._layer.size:
             raise ValueError("a layer of your own cannot be stored as arrays")
+        parts |= grouped(memory=vars(self.memory) if self.memory else {})
         return {name: np.asarray(part) for name, part in parts.items()}
 
     @classmethod
@@ -62,4 +78,6 @@ class TrainedActor:
             layer = RandomLayer([seed], size)
         depth = sum(name.startswith("matrix_") for name in arrays)
         matrices = [arrays[f"matrix_{index}"] for index in range(depth)]
-        return cls(layer, matrices, float(arrays["bypass_gain"]))
+        memory = parts_of(arrays, "memory")
+        gain = float(arrays["bypass_gain"])
+        return cls(layer, matrices, gain, Memory(**memory) if memory else None)

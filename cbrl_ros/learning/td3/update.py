@@ -67,7 +67,7 @@ class Update:
             return
         phase = updates % settings.policy_delay
         replay.sample()
-        if phase and replay.batch_is_buffer and not self._noise:
+        if phase and replay.batch_is_buffer and replay.return_steps == 1 and not self._noise:
             # The target networks have not moved, so only the new transition lacks its y.
             run(self._find_newest_target)
             self._store_newest_target(replay.newest_slot)

@@ -7,14 +7,15 @@ from torch import Tensor
 from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.learning.td3.kernels import run
 from cbrl_ros.learning.td3.layers import Layer
+from cbrl_ros.learning.td3.memory import Memory, Recall
 from cbrl_ros.learning.td3.networks import Network
 
 
-class Policy:
+class Actors:
     """Runs several episodes of each agent side by side, and changes no weights.
 
     Arrays are (agents, episodes, ...). `features` holds what the actor reads: the layer's state,
-    the observation and a constant 1.
+    the observation, the readout of any memory, and a constant 1.
     """
 
     def __init__(
@@ -25,11 +26,12 @@ class Policy:
         observation_size: int,
         episodes: int,
         bypass_gain: float,
+        memory: Memory | None = None,
     ) -> None:
         self._layer, self._gain = layer, np.float32(bypass_gain)
-        self.features = np.ones(
-            (len(weights), episodes, layer.size + observation_size + 1), np.float32
-        )
+        self.recall = memory and Recall(memory, (len(weights), episodes), observation_size)
+        width = layer.size + observation_size + (memory.size if memory else 0) + 1
+        self.features = np.ones((len(weights), episodes, width), np.float32)
         self.state = self.features[..., : layer.size]
         self.state[:] = 0
         self.tick = 0
@@ -44,18 +46,29 @@ class Policy:
     def forget(self, episodes: Flags) -> None:
         self.state[episodes] = 0
 
+    def reset(self) -> None:
+        """All episodes begin anew."""
+        self.state[:] = 0
+        if self.recall:
+            self.recall.state[:] = 0
+
     def see(self, observation: Floats) -> None:
         observation = np.asarray(observation, np.float32)
+        if self.recall:
+            observation = self.recall.see(observation)
         self.state[:] = self._layer.step(self.state, observation, self.tick)
         np.multiply(observation, self._gain, out=self._bypass)
         self.tick += 1
 
     def preview(self, observation: Floats) -> Floats:
         """The features that `see` would give."""
-        before = self.features.copy()
+        changed = [self.features, *([self.recall.state] if self.recall else [])]
+        before = [array.copy() for array in changed]
         self.see(observation)
         after = self.features.copy()
-        self.features[:], self.tick = before, self.tick - 1
+        for array, values in zip(changed, before, strict=True):
+            array[:] = values
+        self.tick -= 1
         return after
 
     def act(self) -> Floats:
@@ -68,4 +81,7 @@ class Policy:
 
     def __call__(self, observation: Floats) -> Floats:
         self.see(observation)
-        return self.act()
+        action = self.act()
+        if self.recall:
+            self.recall.did(action)
+        return action
