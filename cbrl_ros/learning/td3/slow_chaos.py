@@ -7,7 +7,7 @@ import numpy as np
 from cbrl_ros.arrays import Floats
 from cbrl_ros.learning.td3.draws import Purpose, generator
 
-LEAST_UNITS = 32
+LEAST_UNITS = 64
 TIME_CONSTANT = 16  # steps
 KEPT = 1 - 1 / TIME_CONSTANT  # k
 
@@ -27,7 +27,8 @@ class SlowChaos:
         self.output: Floats = self.state[:, 0, units:]
         for agent, seed in enumerate(seeds):
             source = generator(seed, Purpose.SLOW_CHAOS)
-            self._recurrent[agent] = g[agent] * np.linalg.qr(source.normal(size=(units, units)))[0]
+            q, r = np.linalg.qr(source.normal(size=(units, units)))
+            self._recurrent[agent] = g[agent] * q * np.sign(r.diagonal())  # or Q is biased
             self._reservoir[agent] = source.uniform(-1, 1, units)
 
     def step(self) -> None:
