@@ -43,7 +43,10 @@ def load_scene(
 def scene_of(world: World, profile: Profile | None, seed: int = 0) -> Scene:
     if world.path and world.heights:
         _, document, floor_height, has_plane = read_sdf(world.path, world.heights)
-        return Scene(world, document, floor_height, has_plane, seed)
+        fence, meshes = upright_model("cbrl_fence", World("", world.fence), profile, "0.9 0.6 0.1")
+        SubElement(fence, "pose").text = f"0 0 {floor_height} 0 0 0"
+        document.findall("world")[0].extend([fence] if world.fence else [])
+        return Scene(world, document, floor_height, has_plane, seed, meshes)
     document = Element("sdf", version="1.9")
     walls, meshes = upright_model("cbrl_walls", world, profile, "0.91 0.88 0.8")
     SubElement(document, "world", name="world").append(walls)

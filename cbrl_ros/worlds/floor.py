@@ -33,10 +33,10 @@ class Floor:
         self._indoors, sheltered = self._find_indoors(clearance)
         reachable = self._find_reachable(clearance)
         self.is_open = bool(reachable[[0, -1]].any() or reachable[:, [0, -1]].any())
-        self._within = self._widened(self._indoors) if self.is_open else self._indoors
+        self.within = self._widened(self._indoors) if self.is_open else self._indoors
         is_cut = self.is_open and (world.start is None or self._holds(world.start[:2]))
         # Where the body's centre can be. What lies outside the walls is no part of the floor.
-        self.reachable: Flags = reachable & self._within if is_cut else reachable
+        self.reachable: Flags = reachable & self.within if is_cut else reachable
         indoors = self.reachable & self._indoors
         if 2 * np.count_nonzero(indoors & sheltered) > np.count_nonzero(indoors):
             indoors &= sheltered
@@ -92,7 +92,7 @@ class Floor:
         return starts
 
     def _holds(self, points: Floats) -> Flags:
-        return self.grid.holds(self._within, points)
+        return self.grid.holds(self.within, points)
 
     def _position(self, flat_index: np.ndarray) -> Floats:
         return self.grid.position(np.transpose(np.unravel_index(flat_index, self.grid.shape)))
@@ -101,7 +101,7 @@ class Floor:
         """Where walls stand on all sides but one, and where on all. In the open, anywhere."""
         world, limit = self.world, THIN * self.grid.spacing
         bounded = np.ones(self.grid.shape, bool)
-        if world.is_fenced:
+        if world.is_map:
             areas, _ = scipy.ndimage.label(self._free)
             bounded = areas != areas[0, 0]
             if len(world.polygons) == 2:
@@ -148,7 +148,7 @@ class Floor:
         place = f"The start at ({start[0]:g}, {start[1]:g}) in world '{world.name}'"
         x, y = np.clip(self.grid.index(start), 1, np.array(areas.shape) - 2)
         chosen = areas[x - 1 : x + 2, y - 1 : y + 2].max()
-        if world.is_fenced and chosen == areas[0, 0]:
+        if world.is_map and chosen == areas[0, 0]:
             raise UserError(f"{place} is off the map's free cells; move it.")
         if world.clearance(start[None])[0] <= self._body_radius or not chosen:
             raise UserError(f"{place} touches an obstacle or is inside one, for {across}; move it.")

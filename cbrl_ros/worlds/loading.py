@@ -6,7 +6,9 @@ from pathlib import Path
 
 from cbrl_ros.errors import UserError
 from cbrl_ros.files import find_file, shipped_names
-from cbrl_ros.robot.profile import Profile
+from cbrl_ros.robot.profile import Profile, load_profile
+from cbrl_ros.worlds.fence import fence_of, with_fence
+from cbrl_ros.worlds.floor import Floor
 from cbrl_ros.worlds.generated import GENERATED, generate_world
 from cbrl_ros.worlds.sdf import read_sdf
 from cbrl_ros.worlds.settings import WorldSettings
@@ -35,12 +37,17 @@ def load_world(
         world = generate_world(profile, seed, start) if name == GENERATED else _read(name, profile)
     if settings == WorldSettings():
         return world
-    return replace(
+    world = replace(
         world,
         start=world.start if start is None else start,
         added_obstacles=settings.moving_obstacles,
         added_speed=settings.obstacle_speed,
     )
+    if settings.fence:
+        world = with_fence(
+            world, fence_of(Floor(world, (profile or load_profile("khepera")).radius))
+        )
+    return world
 
 
 def world_for(world: World, profile: Profile, seed: int) -> World:
@@ -53,7 +60,9 @@ def world_for(world: World, profile: Profile, seed: int) -> World:
 
 @lru_cache(maxsize=4)
 def _cut_again(world: World, heights: Heights) -> World:
-    return _with_choices(read_sdf(Path(world.address), heights).world, world)
+    return with_fence(
+        _with_choices(read_sdf(Path(world.address), heights).world, world), world.fence
+    )
 
 
 def _with_choices(world: World, old: World) -> World:

@@ -34,14 +34,14 @@ def map_world(path: Path) -> World:
     blocked = np.pad(blocked[low[1] : high[1], low[0] : high[0]], 1)
     if sum(np.count_nonzero(np.diff(blocked, axis=axis)) for axis in (0, 1)) > MAX_WALL_SIDES:
         raise UserError(f"The walls of {path} pass the limit of {MAX_WALL_SIDES:,} cell sides.")
-    rings = [ring + low - 0.5 for ring in _outlines(blocked)]
+    rings = [ring + low - 0.5 for ring in outlines_of(blocked)]
     rings += rings_of(shapely.box(*low - 1, *high + 1) - shapely.box(*low, *high))
     return World(
         path.stem,
         tuple(placed(ring * grid.resolution, *grid.origin) for ring in rings),
         path=path,
         files=grid.files,
-        is_fenced=True,
+        is_map=True,
         remarks=(GREY_IS_FREE,) if grid.saved_as_unknown.any() else (),
     )
 
@@ -61,7 +61,7 @@ def _unknown(grid: OccupancyMap) -> Flags:
     return kept
 
 
-def _outlines(blocked: Flags) -> list[Floats]:
+def outlines_of(blocked: Flags) -> list[Floats]:
     """Through the middles of the cells' sides, so that a slanting wall is no staircase."""
     filled = contour_generator(z=blocked, fill_type="ChunkCombinedOffsetOffset").filled(LEVEL, 2)
     points, *offsets = (part[0] for part in filled)

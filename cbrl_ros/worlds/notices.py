@@ -22,7 +22,9 @@ def world_notices(world: World, profile: Profile) -> list[str]:
     if world.start is not None and floor.is_outside(world.start[None, :2])[0]:
         notices.append("The world is open, and the start is outside its walls.")
     elif floor.is_open:
-        notices.append("The world is open: the robot can drive out of it.")
+        notices.append("The world is open: the robot can drive out of it. --fence closes it.")
+    elif world.fence:
+        notices.append("The world was open, and a fence was added to close it.")
     if floor.reachable_share < LEAST_REACHABLE:
         notices.append(
             f"The world is too tight for this robot: its body fits into only "

@@ -11,6 +11,7 @@ class WorldSettings(Settings):
     start: str = setting(
         "", "Where the robot starts, as X,Y,YAW in metres and degrees; by default a free place."
     )
+    fence: bool = setting(False, "Close an open world with a wall, so that the robot stays inside.")
     moving_obstacles: int = setting(
         0, "Round obstacles of the robot's size that walk about the world.", low=0, high=100
     )

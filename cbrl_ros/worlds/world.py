@@ -66,7 +66,8 @@ class World:
     moving: tuple[MovingObstacle, ...] = ()
     added_obstacles: int = 0  # more that move, on paths that each seed draws
     added_speed: float = 0.5  # as a share of the robot's driving speed
-    is_fenced: bool = False  # the last two polygons are no real wall, but the edge of a map
+    is_map: bool = False  # then the last two polygons are no real wall, but the edge of the image
+    fence: tuple[Floats, ...] = ()  # those of the polygons that were added to close it
     remarks: tuple[str, ...] = ()  # sentences for the user on how it was read
 
     @property

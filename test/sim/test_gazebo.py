@@ -10,6 +10,7 @@ from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.sim.gazebo.agreement import pose_errors, range_errors
 from cbrl_ros.sim.gazebo.simulator import GazeboSimulator
 from cbrl_ros.sim.sdf import load_scene
+from cbrl_ros.worlds.settings import WorldSettings
 
 pytestmark = pytest.mark.gazebo
 
@@ -86,7 +87,7 @@ def assert_ranges_agree(scene, profile):
     assert (seen < 0.010).mean() > 0.97
 
 
-def test_the_simulators_agree_on_meshes_polylines_and_heights(tmp_path):
+def test_the_simulators_agree_on_meshes_polylines_heights_and_a_fence(tmp_path):
     post = block((0.3, 0.5, 0.9))
     for name in ("post.stl", "post.obj", "post.glb"):
         post.copy().apply_translation((0.1, 0, 0.2)).export(tmp_path / name, **NORMALS[name[-3:]])
@@ -96,8 +97,9 @@ def test_the_simulators_agree_on_meshes_polylines_and_heights(tmp_path):
     shapes += [polyline([(0, 0), (0.5, 0), (0.1, 0.1), (0, 0.5)]), box(0.5, 0.5, 0.1)]
     places = [(x, y) for x in (-1.2, 0, 1.2) for y in (-1, 0.8)]
     parts = [model(link(s), at(*p, yaw=0.3), f"m{p}") for s, p in zip(shapes, places, strict=True)]
-    (tmp_path / "room.sdf").write_text(world(room(), *parts))
-    assert_ranges_agree(load_scene(tmp_path / "room.sdf"), SINGLE_RAYS)
+    (tmp_path / "room.sdf").write_text(world(room(door=1.5), *parts))
+    fenced = load_scene(tmp_path / "room.sdf", settings=WorldSettings(fence=True))
+    assert_ranges_agree(fenced, SINGLE_RAYS)
 
 
 def test_a_map_and_a_generated_world_run_in_gazebo(tmp_path):

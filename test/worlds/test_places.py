@@ -45,7 +45,21 @@ def test_a_robot_starts_on_a_track_and_not_in_its_larger_infield(build, burger):
 def test_a_few_posts_in_the_open_are_an_open_world(build, burger):
     posts = build(*(model(link(cylinder(0.1, 1)), at(x, x * x), f"p{x}") for x in range(-1, 3)))
     assert (posts.clearance(starts(posts, burger)) > 2 * burger.radius).all()
-    assert world_notices(posts, burger) == ["The world is open: the robot can drive out of it."]
+    [notice] = world_notices(posts, burger)
+    assert "The world is open" in notice
+
+
+@pytest.mark.parametrize("robot", ["turtlebot3", "khepera"])
+@pytest.mark.parametrize("parts", [room(door=1.5), SHELF + KERB])
+def test_a_fence_is_seen_and_keeps_the_robot_in(build, robot, parts):
+    profile = load_profile(robot)
+    simulator = DriveSimulator(build(parts, fence=True), profile, range(20))
+    for _ in range(profile.steps_in(0.5)):
+        simulator.step(np.full((20, 2), 0.2))
+    assert not simulator.floor.is_open
+    assert simulator.touching.all()
+    points, rays = simulator.pose[:, :2], np.tile(np.arange(7.0), (20, 1))
+    assert np.isfinite(simulator.world.cast(points, rays)).all()
 
 
 @pytest.mark.parametrize("start", ["1,-0.5,90", "1, -0.5, 90", "1 -0.5 90", (1, -0.5, 90)])
