@@ -1,6 +1,6 @@
 """The robot in Gazebo: .gazebo/bin/python benchmarks/gazebo_runs.py PART [--seeds N] [--jobs N]
 
-agreement  how far the two simulators differ, in ranges and in pose
+agreement  how far the two simulators differ, in ranges and in pose; --worlds adds your own
 speed      times real time, headless, from Python and through the nodes
 learning   from nothing, 3 minutes in the corridor, and then 2 of driving
 transfer   policies from the built-in simulator, driving 2 minutes in Gazebo
@@ -65,6 +65,7 @@ def agreement(scratch, options):
         ("khepera", "arena"),
         ("epuck2", "corridor_small"),
         ("turtlebot3", "corridor_large"),
+        *(("turtlebot3", world) for world in options.worlds),
     ]:
         profile = load_profile(robot)
         with GazeboSimulator(load_scene(world), profile) as gazebo:
@@ -150,6 +151,7 @@ if __name__ == "__main__":
     parser.add_argument("part", choices=parts)
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--worlds", nargs="*", default=[])
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
         parts[options.part](scratch, options)
