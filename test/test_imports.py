@@ -15,7 +15,7 @@ PACKAGE = Path(cbrl_ros.__file__).parent
 LAYERS = [
     {"learning", "robot"},
     {"worlds"},
-    {"sim"},
+    {"navigation", "sim"},
     {"tasks"},
     {"control"},
     {"bags", "report"},

@@ -15,13 +15,14 @@ from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.settings import Settings, given_values
 from cbrl_ros.sim.flaws import Imperfection
 from cbrl_ros.systems.driving import REACH_DEPLOY_GROUPS, REACH_RUN_GROUPS, reach_system
+from cbrl_ros.tasks.routes import SimulatedRoute
 from cbrl_ros.worlds.settings import WorldSettings
 
 
 @click.group(invoke_without_command=True)
 @click.pass_context
 def command(context: click.Context) -> None:
-    """The robot drives to goals among obstacles, with TD3-CBRL."""
+    """The robot drives to goals, along a route that it plans."""
     if context.invoked_subcommand is None:
         click.echo(context.get_help())
 
@@ -37,6 +38,7 @@ def command(context: click.Context) -> None:
     guard=GuardSettings,
     place=WorldSettings,
     flaws=Imperfection,
+    route=SimulatedRoute,
 )
 def train(
     training: Settings,
@@ -44,6 +46,7 @@ def train(
     guard: Settings,
     place: Settings,
     flaws: Settings,
+    route: Settings,
     **arguments: Any,
 ) -> None:
     """Train a policy in WORLD, without ROS.
@@ -53,7 +56,7 @@ def train(
     from cbrl_ros.experiments.tasks.reach import describe, train_reach
 
     gc.freeze()  # or the collector walks all of torch, in each worker and again at exit
-    summary = train_reach(**arguments, **given_values(training, agent, guard, place, flaws))
+    summary = train_reach(**arguments, **given_values(training, agent, guard, place, flaws, route))
     folder = Path(summary["folder"])
     click.echo("\n".join(describe(summary)))
     click.echo(f"Policy: {folder / POLICY}\nReport: {folder / REPORT}")
@@ -64,24 +67,32 @@ def train(
 @click.argument("world")
 @robot_option
 @out_option
-@settings_options(test=ReachTest, guard=GuardSettings, place=WorldSettings, flaws=Imperfection)
+@settings_options(
+    test=ReachTest,
+    guard=GuardSettings,
+    place=WorldSettings,
+    flaws=Imperfection,
+    route=SimulatedRoute,
+)
 def evaluate(
     test: Settings,
     guard: Settings,
     place: Settings,
     flaws: Settings,
+    route: Settings,
     out: Path | None,
     **arguments: Any,
 ) -> None:
     """Score POLICY on random goals in WORLD, without ROS.
 
-    POLICY is a file, or a hand-written baseline: 'seeker' steers round obstacles, and 'straight'
-    heads for the goal whatever lies between.
+    POLICY is a file, or a hand-written baseline: 'follower' drives the route, 'seeker' steers round
+    obstacles with no route, and 'straight' heads for the goal whatever lies between.
     """
     from cbrl_ros.experiments.tasks.reach_testing import evaluate_reach
     from cbrl_ros.report.reach_page import describe_baselines, describe_score
 
-    summary = evaluate_reach(**arguments, out=out or "", **given_values(test, guard, place, flaws))
+    settings = given_values(test, guard, place, flaws, route)
+    summary = evaluate_reach(**arguments, out=out or "", **settings)
     if arguments["policy"] not in summary:
         click.echo(f"Policy: {describe_score(summary['runs'][0])}")
     click.echo("\n".join(describe_baselines(summary)))

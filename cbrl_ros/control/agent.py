@@ -20,6 +20,7 @@ from cbrl_ros.robot.profile import Profile, load_profile
 from cbrl_ros.seeds import checked_seeds
 from cbrl_ros.settings import Settings, setting
 from cbrl_ros.sim.environment import Outcome
+from cbrl_ros.tasks.episodes import RobotState
 from cbrl_ros.tasks.history import StepHistory
 from cbrl_ros.tasks.robot import RobotTask
 from cbrl_ros.tasks.task import Task
@@ -95,6 +96,10 @@ class Agent(ABC):
     @abstractmethod
     def act(self, observation: Floats) -> Floats:
         """Actions for the task's observations. It may explore while `learning` is set."""
+
+    def act_in(self, state: RobotState) -> Floats:
+        """For a host that has a robot's state, of which the observation shows only a part."""
+        return self.act(self.task.observe(state))
 
     def update(self, action: Floats, outcome: Outcome) -> None:  # noqa: B027
         """Learns from the step that followed the last `act`, in which `action` was carried out."""

@@ -15,11 +15,14 @@ from cbrl_ros.tasks.avoid import Avoid
 AGENTS = {"esn": "cbrl_ros.control.esn:EsnActorCritic", "td3": "cbrl_ros.control.td3:Td3Cbrl"}
 BASELINES = {
     "braitenberg": "cbrl_ros.control.esn:BraitenbergAgent",
+    "follower": "cbrl_ros.control.goal_seeker:RouteFollower",
     "seeker": "cbrl_ros.control.goal_seeker:GoalSeeker",
     "straight": "cbrl_ros.control.goal_seeker:HeadStraight",
 }
-GOAL_BASELINES = ("seeker", "straight")
-GOAL_POLICIES = "a file from cbrl reach train, or the hand-written 'seeker' or 'straight'"
+GOAL_BASELINES = ("follower", "seeker", "straight")
+GOAL_POLICIES = (
+    "a file from cbrl reach train, or the hand-written 'follower', 'seeker' or 'straight'"
+)
 UNTRAINED = "untrained"
 
 
@@ -30,7 +33,7 @@ def is_file(policy: str) -> bool:
 def load(path: str | Path, **settings: Any) -> Agent:
     """The agent in a policy file, of any kind and format. `settings` win over the stored ones.
 
-    A hand-written baseline loads by its name: 'braitenberg', 'seeker' or 'straight'.
+    A hand-written baseline loads by its name: 'braitenberg', 'follower', 'seeker' or 'straight'.
     """
     return make_agent(str(path), **settings)
 

@@ -33,11 +33,13 @@ class HeadStraight(Agent):
     """Turns to the goal and drives, blind to what lies between."""
 
     kind = "straight"
+    plans_route = False
 
     def attach(self, task: Task) -> Self:
         if not isinstance(task, Reach):
             raise UserError(f"'{self.kind}' drives to goals; give it to cbrl reach.")
-        return super().attach(task)
+        super().attach(task).task.plans_route = self.plans_route
+        return self
 
     def act(self, observation: Floats) -> Floats:
         cos, sin = observation[..., -4], observation[..., -3]
@@ -62,15 +64,12 @@ class GoalSeeker(HeadStraight):
 
     def act(self, observation: Floats) -> Floats:
         gains = SeekerGains(*self.gains.T[..., None])
-        nearness, cos, sin, _, turning = np.moveaxis(observation[..., -5:, None], -2, 0)
-        distance = -self.task.goal_scale * np.log(
-            np.clip(nearness, 1e-9, 1 - 1e-6)
-        )  # in sensor ranges
+        (distance, bearing), turning = self._next_point(observation), observation[..., -1:]
         needed = np.minimum(distance, 1)
         margin = gains.margin * np.maximum(needed, gains.least_margin)
         free = self._free_travel(observation[..., None, :-5], margin[..., None])
         cost = (
-            np.abs(_wrapped(HEADINGS - np.arctan2(sin, cos)))
+            np.abs(_wrapped(HEADINGS - bearing))
             + gains.blocked_cost * np.maximum(1 - free / needed, 0)
             + gains.turn_cost * np.abs(HEADINGS)
             + gains.reversal_cost * np.maximum(-turning * np.sign(HEADINGS), 0)
@@ -79,6 +78,11 @@ class GoalSeeker(HeadStraight):
         room = free[..., AHEAD].min(axis=-1, keepdims=True) / gains.braking
         speed = np.maximum(np.cos(heading), 0) ** gains.alignment * room.clip(gains.least_speed, 1)
         return np.concatenate([2 * speed - 1, gains.steering * heading], axis=-1).clip(-1, 1)
+
+    def _next_point(self, observation: Floats) -> tuple[Floats, Floats]:
+        """Its distance in sensor ranges, and its bearing."""
+        nearness, cos, sin = np.moveaxis(observation[..., -5:-2, None], -2, 0)
+        return -self.task.goal_scale * np.log(nearness.clip(1e-9, 1 - 1e-6)), np.arctan2(sin, cos)
 
     def _free_travel(self, nearness: Floats, margin: Floats) -> Floats:
         """In sensor ranges, along each heading, until the body and its margin meet an echo."""
@@ -91,6 +95,14 @@ class GoalSeeker(HeadStraight):
         in_way = (overlap > 0) & (self._along > 0) & (nearness > 0)
         free: Floats = np.where(in_way, travel, np.inf).min(axis=-1)
         return free
+
+
+class RouteFollower(GoalSeeker):
+    """The seeker, led by the route's next point, and with gains that were searched for that."""
+
+    kind = "follower"
+    plans_route = True
+    gains = np.array(SeekerGains())
 
 
 def _wrapped(angles: Floats) -> Floats:

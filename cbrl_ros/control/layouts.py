@@ -45,7 +45,7 @@ LAYOUTS = {
     topics.EXECUTED: Layout(GuardStep._fields),
     topics.SIM_STATE: Layout(SimState._fields),
     topics.ACTOR_STEP: Layout(ActorStep._fields, RANGES, ("x", "y", "yaw", "goal_x", "goal_y")),
-    topics.NEXT_GOAL: Layout(("x", "y")),
+    topics.NEXT_GOAL: Layout(("x", "y", "yaw"), may_be_nan=("yaw",), last_is_optional=True),
     topics.GOAL_ACTION: Layout(("run", "step", "x", "y")),
     topics.GOAL_STATE: Layout(
         (

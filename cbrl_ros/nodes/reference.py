@@ -10,6 +10,7 @@ from cbrl_ros.nodes import settings
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.settings import Settings
 from cbrl_ros.sim.faults import Faults
+from cbrl_ros.tasks.routes import SimulatedRoute
 from cbrl_ros.worlds.settings import WorldSettings
 
 OPENING = """\
@@ -34,7 +35,7 @@ SECTIONS: dict[str, tuple[type[Settings], ...]] = {
     "Guard": (GuardSettings,),
     "The anticipation experiments": (AnticipationSettings, settings.Venue),
     "The goal task": (GoalSettings, settings.GoalRun),
-    "Driving to goals": (settings.Goals,),
+    "Driving to goals": (settings.Goals, SimulatedRoute),
     "TD3-CBRL": (Td3Settings,),
     "Wiring, for nodes started by hand": (settings.Wiring,),
 }

@@ -15,6 +15,7 @@ from cbrl_ros.learning.td3.settings import Td3Settings
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.seeds import seed_setting
 from cbrl_ros.settings import Settings, setting
+from cbrl_ros.tasks.routes import SimulatedRoute
 from cbrl_ros.worlds.settings import WorldSettings
 
 SPARE_PERIODS = 1.2
@@ -214,6 +215,7 @@ SHARED = (
     AgentChoice,
     WorldSettings,
     Goals,
+    SimulatedRoute,
     RobotChoice,
     Wiring,
     RealTime,

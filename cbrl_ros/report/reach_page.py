@@ -19,7 +19,11 @@ from cbrl_ros.tasks.reach import GOALS_A_ROBOT, Reach
 from cbrl_ros.worlds.world import World
 
 PATHS_SHOWN = GOALS_A_ROBOT  # so that they lie in one world, even if it is generated
-BASELINE_NAMES = {"seeker": "Hand-written seeker", "straight": "Heading straight"}
+BASELINE_NAMES = {
+    "follower": "Hand-written follower",
+    "seeker": "Hand-written seeker, no route",
+    "straight": "Heading straight",
+}
 WORDS = {
     "reached": "reached",
     "missed": "missed by drift",
@@ -28,6 +32,7 @@ WORDS = {
     "timeout": "out of time",
     "given_up": "given up",
     "odometry_jump": "odometry jumped",
+    "cancelled": "cancelled",
 }
 
 
@@ -41,7 +46,8 @@ def describe_score(score: Mapping[str, Any]) -> str:
 
 
 def describe_baselines(summary: Mapping[str, Any]) -> list[str]:
-    return [f"{name}: {describe_score(summary[key])}" for key, name in BASELINE_NAMES.items()]
+    shown = [key for key in BASELINE_NAMES if key in ("follower", summary.get("policy"))]
+    return [f"{BASELINE_NAMES[key]}: {describe_score(summary[key])}" for key in shown]
 
 
 def write_attempts(

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from importlib.util import find_spec
+from pathlib import Path
 
 from cbrl_ros.bags.settings import Recording
 from cbrl_ros.control.controllers import BASELINES, GOAL_POLICIES, make_agent
@@ -13,6 +14,7 @@ from cbrl_ros.control.schedule import MAX_MINUTES, Schedule
 from cbrl_ros.control.settings import AgentChoice, LearnerSettings
 from cbrl_ros.control.topics import GOAL_POSE
 from cbrl_ros.errors import Notice, UserError
+from cbrl_ros.navigation.maps import read_map_points
 from cbrl_ros.nodes.settings import Goals, Hosting, OpenSchedule, RealTime, RobotChoice, Saving
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.settings import Settings, all_values, given_values, inherited, setting
@@ -28,6 +30,7 @@ from cbrl_ros.systems.robot import (
 )
 from cbrl_ros.systems.system import System
 from cbrl_ros.tasks.catalogue import make_robot_task
+from cbrl_ros.tasks.routes import RouteSettings, SimulatedRoute
 from cbrl_ros.workspace import install_hint
 
 
@@ -59,8 +62,22 @@ _COMMON = (Hosting, GuardSettings, Saving, Recording)
 _LEARNER = (AgentChoice, LearnerSettings, *_COMMON)
 RUN_GROUPS = (RobotChoice, Schedule, *SIMULATION_GROUPS, Faults, *_LEARNER)
 DEPLOY_GROUPS = (RealRobotChoice, OpenSchedule, *DEPLOYMENT_GROUPS, *_LEARNER)
-REACH_RUN_GROUPS = (ReachChoice, RandomGoalsFirst, ReachSchedule, *SIMULATION_GROUPS, *_COMMON)
-REACH_DEPLOY_GROUPS = (RealReachChoice, Goals, RealReachSchedule, *DEPLOYMENT_GROUPS, *_COMMON)
+REACH_RUN_GROUPS = (
+    ReachChoice,
+    RandomGoalsFirst,
+    ReachSchedule,
+    SimulatedRoute,
+    *SIMULATION_GROUPS,
+    *_COMMON,
+)
+REACH_DEPLOY_GROUPS = (
+    RealReachChoice,
+    Goals,
+    RealReachSchedule,
+    RouteSettings,
+    *DEPLOYMENT_GROUPS,
+    *_COMMON,
+)
 
 
 def driving_system(out: Out, settings: Iterable[Settings], world: str | None = None) -> System:
@@ -83,8 +100,11 @@ def reach_system(out: Out, settings: Iterable[Settings], world: str | None = Non
         if "drive_minutes" not in builder[Schedule].model_fields_set:
             builder.change(Schedule, drive_minutes=MAX_MINUTES)
     builder.change(AgentChoice, task="reach")
-    builder.give(goals)
-    system = _system(builder, out, world, all_values(goals))
+    if (route := builder[RouteSettings]).map:
+        read_map_points(route.map)
+        route = route.changed(map=str(Path(route.map).expanduser().absolute()))
+    builder.give(goals, route)
+    system = _system(builder, out, world, all_values(goals, route))
     topic = f"/{system.namespace}/{GOAL_POSE}".replace("//", "/")
     return replace(system, announcement=f"{system.announcement}\nGoals are taken on {topic}")
 

@@ -20,6 +20,7 @@ class Ending(IntEnum):
     TIMEOUT = 5
     GIVEN_UP = 6  # for a new goal, or because the robot was held
     ODOMETRY_JUMP = 7
+    CANCELLED = 8
 
 
 class RobotState(NamedTuple):
@@ -31,6 +32,14 @@ class RobotState(NamedTuple):
     stopped: Flags  # that step ended in a guard stop or a known contact
     overridden: Flags  # the guard chose those wheel speeds, and not the agent
     goal: Floats  # x, y; NaN where there is none
+    aim: Floats | None = None  # x, y: the route's next point, if there is a route
+    extra_steps: Floats | float = 0.0  # that the last step has earned the episode
+    passing: Flags | bool = False  # on a path, which it must follow before it may arrive
+    delay: Floats | float = 0.0  # s from the readings to the wheels, as the guard has measured it
+
+    @property
+    def next_point(self) -> Floats:
+        return self.goal if self.aim is None else self.aim
 
 
 class EpisodeRules(Protocol):
@@ -50,7 +59,7 @@ class Episodes:
 
     def judge(self, before: RobotState, after: RobotState) -> tuple[Floats, NDArray]:
         """The step's reward and `Ending`."""
-        self.steps_left -= 1
+        self.steps_left += after.extra_steps - 1
         endings = self._rules.endings(after)
         endings[(endings == 0) & (self.steps_left <= 0)] = Ending.TIMEOUT
         return self._rules.reward(before, after), endings

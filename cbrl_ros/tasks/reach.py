@@ -2,21 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cbrl_ros.arrays import Flags, Floats
+from cbrl_ros.errors import UserError
 from cbrl_ros.learning.td3.scaling import Scaling
+from cbrl_ros.navigation.maps import read_map_points
 from cbrl_ros.progress import Advance
+from cbrl_ros.robot.kinematics import carried
+from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.random_goals import RandomGoals
 from cbrl_ros.tasks.attempts import Attempt, score_attempts
 from cbrl_ros.tasks.episodes import Ending, RobotState
 from cbrl_ros.tasks.history import ActionHistory, StepHistory
 from cbrl_ros.tasks.robot import RobotTask
+from cbrl_ros.tasks.routes import Routes, SimulatedRoute
 from cbrl_ros.tasks.task import FIRST_UNSEEN_SEED, Player, Scores
+from cbrl_ros.worlds.world import World
 
 TIME_ALLOWED = 30.0  # an attempt may last as long as a straight drive of this many sensor ranges
 ARRIVAL_REWARD = 1.0
@@ -29,7 +37,11 @@ GOALS_A_ROBOT, MAX_ROBOTS = 10, 100
 
 
 class Reach(RobotTask):
-    """An attempt ends at the goal, at a guard stop or a contact, or when its time is up."""
+    """An attempt ends at the goal, at a guard stop or a contact, or when its time is up.
+
+    The agent is shown the next point of a planned route. The settings `map` and `localiser` say
+    what the robot knows beyond its sensors.
+    """
 
     name = "reach"
     default_world = "arena"
@@ -40,6 +52,22 @@ class Reach(RobotTask):
     turn_share = 0.5
     goal_scale = 1.5  # sensor ranges; a goal this far away has the nearness 1/e
     stored_numbers = ("turn_share", "goal_scale")
+    plans_route = True  # or else the next point is the goal itself
+
+    def __init__(
+        self,
+        world: str | Path | World | None = None,
+        robot: str | Path | Profile | None = None,
+        **settings: Any,
+    ) -> None:
+        own = {name: settings.pop(name) for name in SimulatedRoute.model_fields if name in settings}
+        self.route_settings = SimulatedRoute.checked(own)
+        super().__init__(world, robot, **settings)
+
+    @cached_property
+    def map_points(self) -> Any:
+        name = self.route_settings.map
+        return read_map_points(name) if name else np.empty(0, complex)
 
     @property
     def scaling(self) -> Scaling:
@@ -47,20 +75,26 @@ class Reach(RobotTask):
         return replace(usual, spread=np.append(usual.spread[:-5], np.array(SPREADS, np.float32)))
 
     def observe(self, state: RobotState) -> Floats:
-        """Each sensor's nearness, the goal's nearness, the cosine and sine of its bearing, and the
-        action that the wheels carry out. All lie in [-1, 1].
+        """Each sensor's nearness, the next point's nearness, the cosine and sine of its bearing,
+        and the action that the wheels carry out. All lie in [-1, 1].
         """
-        sight, (x, y) = self.profile.sensor_reach, (state.goal - state.pose[:, :2]).T
-        bearing = np.arctan2(y, x) - state.pose[:, 2]
-        observation = np.empty((len(x), self.profile.sensor_count + 5), np.float32)
+        sight, (distance, bearing) = self.profile.sensor_reach, seen_from_robot(state)
+        observation = np.empty((len(distance), self.profile.sensor_count + 5), np.float32)
         observation[:, :-5] = 1 - state.ranges / sight
-        observation[:, -5] = np.exp(-np.hypot(x, y) / (self.goal_scale * sight))
+        observation[:, -5] = np.exp(-distance / (self.goal_scale * sight))
         observation[:, -4], observation[:, -3] = np.cos(bearing), np.sin(bearing)
         observation[:, -2:] = self.action_of(state.wheels)
         return observation.clip(-1, 1, out=observation)
 
+    def turn_for(self, angle: Floats) -> Floats:
+        """The action's turn that would turn the robot by `angle` in one control period."""
+        profile = self.profile
+        wheel_speed = angle / profile.period * profile.wheel_separation / 2
+        return wheel_speed / (self.turn_share * profile.driving_speed)
+
     def reward(self, before: RobotState, after: RobotState) -> Floats:
-        profile, gained = self.profile, _distance(before) - _distance(after)
+        profile, point = self.profile, before.next_point
+        gained = _distance(before, point) - _distance(after, point)
         too_near = np.maximum(1 - after.ranges.min(axis=1) / profile.penalty_distance, 0)
         on_the_way = PROGRESS_REWARD * gained / profile.sensor_reach + NEAR_REWARD * too_near**2
         at_the_end = ARRIVAL_REWARD * self._arrived(after) + STOP_REWARD * after.stopped
@@ -74,7 +108,8 @@ class Reach(RobotTask):
         profile = self.profile
         stride = profile.driving_speed * profile.period / profile.sensor_reach
         steps: Floats = np.ceil(
-            np.maximum(TIME_ALLOWED, 4 * _distance(state) / profile.sensor_reach) / stride
+            np.maximum(TIME_ALLOWED, 4 * _distance(state, state.goal) / profile.sensor_reach)
+            / stride
         )
         return steps
 
@@ -83,6 +118,21 @@ class Reach(RobotTask):
         places = (batch.worlds, batch.floors) if batch else ([simulator.world], [simulator.floor])
         rows = zip(*places, seeds, strict=True)
         return [RandomGoals(world, floor, self.profile, seed) for world, floor, seed in rows]
+
+    def routes(self, simulator: Any) -> Routes:
+        localised, points = self.route_settings.localiser, self.map_points
+        routes = Routes(self.profile, len(simulator.pose), self.plans_route, localised=localised)
+        if len(points) and simulator.world.seed is not None:
+            raise UserError("No map fits worlds that are generated; leave the map out.")
+        for row, navigator in enumerate(routes.navigators if len(points) else ()):
+            frames = simulator.pose[row], (simulator.pose if localised else simulator.odometry)[row]
+            places = carried(np.column_stack([points.real, points.imag]), *frames)
+            navigator.memory.set_map(places @ [1, 1j])
+        return routes
+
+    def identity(self) -> list[object]:
+        given = self.route_settings.model_dump(exclude_defaults=True)
+        return super().identity() + [given, str(self.map_points.sum())] * bool(given)
 
     def history(self, environment: Any, rows: int, steps: int) -> StepHistory:
         return ActionHistory(environment, np.empty((steps, rows, 2), np.float32))
@@ -124,12 +174,18 @@ class Reach(RobotTask):
         return [[*chain(*attempts[at : at + count])] for at in range(0, len(left), count)]
 
     def _arrived(self, state: RobotState) -> Flags:
-        return (_distance(state) < self.tolerance) & ~state.stopped
+        return (_distance(state, state.goal) < self.tolerance) & ~(state.stopped | state.passing)
 
 
 def robots_for(goals: int) -> int:
     return min(MAX_ROBOTS, -(-goals // GOALS_A_ROBOT))
 
 
-def _distance(state: RobotState) -> Floats:
-    return np.hypot(*(state.goal - state.pose[:, :2]).T)
+def seen_from_robot(state: RobotState) -> tuple[Floats, Floats]:
+    """The next point's distance, and its bearing in radians from -π to π."""
+    offset = (state.next_point - state.pose[:, :2]) @ [1, 1j] * np.exp(-1j * state.pose[:, 2])
+    return np.abs(offset), np.angle(offset)
+
+
+def _distance(state: RobotState, point: Floats) -> Floats:
+    return np.hypot(*(point - state.pose[:, :2]).T)

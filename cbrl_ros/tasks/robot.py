@@ -24,6 +24,7 @@ from cbrl_ros.sim.faults import Faults, FaultySimulator
 from cbrl_ros.sim.scoring import mean_scores, score_phase
 from cbrl_ros.tasks.episodes import RobotState
 from cbrl_ros.tasks.history import StepHistory
+from cbrl_ros.tasks.routes import Routes
 from cbrl_ros.tasks.simulated_robots import SimulatedRobots, TraceHistory
 from cbrl_ros.tasks.task import Player, Scores, Task
 from cbrl_ros.worlds.loading import load_world
@@ -133,6 +134,10 @@ class RobotTask(Task):
     def goal_sources(self, simulator: Any, seeds: Sequence[int]) -> Sequence[Any]:
         """For each simulated robot, what draws its goals; nothing in a task without goals."""
         return ()
+
+    def routes(self, simulator: Any) -> Routes | None:
+        """What leads the simulated robots to their goals."""
+        return None
 
     def history(self, environment: Any, rows: int, steps: int) -> StepHistory:
         return TraceHistory(environment, steps)

@@ -19,6 +19,7 @@ from cbrl_ros.tasks.episodes import (
     is_terminal,
     true_endings,
 )
+from cbrl_ros.tasks.routes import Routes
 from cbrl_ros.worlds.generated import next_seed
 
 
@@ -29,6 +30,7 @@ class RobotRules(EpisodeRules, Protocol):
     def true_tolerance(self) -> float: ...
     def observe(self, state: RobotState) -> Floats: ...
     def wheels(self, action: Floats) -> Floats: ...
+    def routes(self, simulator: Any) -> Routes | None: ...
 
 
 class SimulatedRobots(Environment):
@@ -51,6 +53,9 @@ class SimulatedRobots(Environment):
         self.state = RobotState(simulator.sense(), simulator.odometry, wheels, no, no, wheels)
         self.signals: tuple[Any, ...] = ()  # the last step's, as `Trace` ends: from penalty on
         self.changes_world = False
+        self.routes = rules.routes(simulator)
+        if self.routes:
+            self.routes.move(~no, self.state, self._located)
         self.restart(~no)
         self.changes_world = hasattr(simulator, "renew") and simulator.world.seed is not None
 
@@ -58,6 +63,11 @@ class SimulatedRobots(Environment):
     def succeeded(self) -> Flags:
         succeeded: Flags = self.endings == Ending.REACHED
         return succeeded
+
+    @property
+    def _located(self) -> Floats | None:
+        pose = getattr(self.simulator, "sensed_pose", self.simulator.pose)
+        return pose if self.routes and self.routes.localised else None
 
     def observe(self) -> Floats:
         return self._rules.observe(self.state)
@@ -71,6 +81,8 @@ class SimulatedRobots(Environment):
         goal = self.state.goal.copy()
         goal[rows] = carried(self.true_goal[rows], pose[rows], self.state.pose[rows])
         self.state = self.state._replace(goal=goal)
+        if self.routes:
+            self.state = self.routes.begin(self.state, rows, self._located)
         self._episodes.begin(self.state, rows)
 
     def _change_world(self, rows: Flags) -> None:
@@ -87,6 +99,8 @@ class SimulatedRobots(Environment):
             wheels=self.state.wheels * ~rows[:, None],
             overridden=self.state.overridden & ~rows,
         )
+        if self.routes:
+            self.routes.move(rows, self.state, self._located)
 
     def drive(self, wanted: Floats, balance: Floats = EVEN) -> None:
         """One control period, from wheel speeds in m/s."""
@@ -95,6 +109,9 @@ class SimulatedRobots(Environment):
         simulator.step(executed.wheels)
         moved = executed.wheels, executed.stopped | simulator.touching, executed.overridden
         self.state = RobotState(simulator.sense(), simulator.odometry, *moved, self.state.goal)
+        if self.routes:
+            self.state = self.state._replace(delay=getattr(executed, "delay", 0.0))
+            self.state = self.routes.follow(self.state, self._located)
 
     def step(self, action: Floats) -> Outcome:
         before = self.state

@@ -3,6 +3,7 @@ import pytest
 
 import cbrl_ros
 from cbrl_ros.control.pilot import Pilot
+from cbrl_ros.robot.kinematics import advance_pose
 from cbrl_ros.tasks.episodes import Ending, RobotState
 
 NO = np.zeros(1, bool)
@@ -56,3 +57,30 @@ def test_a_jump_in_the_odometry_drops_the_goal_even_if_it_lands_on_it():
 def test_an_invalid_range_never_reaches_the_policy():
     pilot = aimed(lambda seen: pytest.fail("the policy was asked"))
     assert not step(pilot, AT_HOME._replace(ranges=np.full((1, 8), np.nan)))[1].any()
+
+
+@pytest.mark.parametrize("heading", [-3.0, 0.5, 2.0])
+def test_it_turns_on_the_spot_to_the_goals_heading(heading):
+    pilot, now = aimed(), AT_HOME
+    pilot.aim(np.array([0.3, 0.0]), now, heading)
+    while not pilot.idle:
+        ending, wheels = step(pilot, now)
+        now = now._replace(
+            pose=advance_pose(now.pose, wheels[None], 0.088, 0.1), wheels=wheels[None]
+        )
+    assert ending == Ending.REACHED
+    assert now.pose[0] == pytest.approx([0.3, 0, heading], abs=0.1)
+
+
+def test_the_goal_moves_with_a_localisers_correction():
+    pilot = aimed()
+    pilot.located = np.array([[5.0, 0, 0]])
+    pilot.aim(np.array([1.0, 0.0]), AT_HOME)
+    pilot.located = np.array([[5.0, 0.2, 0]])
+    step(pilot)
+    assert pilot.goal == pytest.approx([1, -0.2])
+
+
+def test_a_cancel_stops_it_at_once():
+    ending, wheels = step(aimed(), cancel=True)
+    assert ending == Ending.CANCELLED and not wheels.any()

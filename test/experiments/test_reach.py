@@ -37,7 +37,7 @@ def test_a_policy_is_scored_without_torch(trained, tmp_path):
     subprocess.run([sys.executable, "-c", script, *arguments], check=True)
     [run] = json.loads((tmp_path / "summary.json").read_text())["runs"]
     assert run["goals"] == sum(run["endings"].values()) == 7
-    assert len((tmp_path / "goals.csv").read_text().splitlines()) == 1 + 3 * 7
+    assert len((tmp_path / "goals.csv").read_text().splitlines()) == 1 + 2 * 7
 
 
 @pytest.mark.td3

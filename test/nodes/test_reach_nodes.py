@@ -19,13 +19,16 @@ def reach_run(out, *arguments):
     return json.loads((out / "summary.json").read_text())["runs"][0]
 
 
-def test_the_nodes_give_the_attempts_that_the_plain_task_gives(tmp_path, monkeypatch):
-    options = ("--policy", "straight", "--seed", 2, "--drive-minutes", 0.5, "--separate-processes")
+@pytest.mark.parametrize("policy", ["straight", "follower"])
+def test_the_nodes_give_the_attempts_that_the_plain_task_gives(tmp_path, monkeypatch, policy):
+    options = ("--policy", policy, "--seed", 2, "--drive-minutes", 0.5, "--separate-processes")
     driving = reach_run(tmp_path, *options)["driving"]
     monkeypatch.setattr("cbrl_ros.tasks.reach.MAX_ROBOTS", 1)
-    task = cbrl_ros.make("reach", world="arena")
-    [plain] = task.score(cbrl_ros.load("straight").attach(task), driving["goals"], first_seed=2)
-    assert driving["endings"]["reached"] and driving["endings"]["guard_stop"]
+    agent = cbrl_ros.load(policy).attach(cbrl_ros.make("reach", world="arena"))
+    [plain] = agent.task.score(agent, driving["goals"], first_seed=2)
+    assert driving["endings"]["reached"] and (
+        driving["endings"]["guard_stop"] or policy == "follower"
+    )
     assert driving["endings"] == plain["endings"]
     assert driving["miss_m"] == pytest.approx(plain["miss_m"], abs=1e-4)
     assert any((tmp_path / "bag").glob("*.mcap"))
@@ -40,7 +43,7 @@ def test_a_route_of_one_point_is_one_attempt(tmp_path, policy):
 def test_a_jump_in_the_odometry_ends_the_attempt_and_the_route(tmp_path):
     from deployed import deployed
 
-    options = ("--policy", "seeker", "--arm", "--goals", "3,0 -3,0", "--drive-minutes", 0.1)
+    options = ("--policy", "follower", "--arm", "--goals", "3,0 -3,0", "--drive-minutes", 0.1)
     with deployed(tmp_path, *options, "--no-record", command=("reach", "deploy")) as run:
         robot = run.robot.robot
         run.graph.until(lambda: robot.wheels.any())

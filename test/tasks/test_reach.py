@@ -93,7 +93,7 @@ def test_a_route_repeats_but_leaves_out_the_point_where_the_robot_stands():
 
 
 def test_an_arrival_by_odometry_alone_is_a_miss():
-    endings = score(room(6, 6), "straight", fault="weak_wheel")["endings"]
+    endings = score(room(6, 6), "straight", fault="slipping_wheel")["endings"]
     assert endings["missed"] > endings["reached"]
 
 
@@ -110,3 +110,27 @@ def test_a_robot_meets_the_same_goals_whichever_others_run_beside_it():
     [alone], [among] = agent.task.attempt(agent, 10, 4), agent.task.attempt(agent, 20, 3)
     for first, second in zip(alone, among[10:], strict=True):
         assert first.path == pytest.approx(second.path)
+
+
+def test_the_route_leads_round_a_long_wall_that_stops_the_seeker():
+    world = World("", (*room(2, 2).polygons, rectangle(0, 0.25, 0.05, 1.5)))
+    assert score(world, "follower", 20, localiser=True)["success"] >= 0.95
+    assert score(world, "seeker", 20, localiser=True)["success"] < 0.9
+
+
+def test_a_localiser_makes_up_for_a_slipping_wheel():
+    endings = score(room(6, 6), "straight", 20, fault="slipping_wheel", localiser=True)["endings"]
+    assert endings["missed"] == 0 < endings["reached"]
+
+
+@pytest.mark.parametrize("localiser", [True, False])
+def test_a_map_is_known_from_the_start(tmp_path, localiser):
+    from PIL import Image
+
+    Image.fromarray(np.where(np.eye(20, k=19) > 0, 0, 254).astype("u1")).save(tmp_path / "m.pgm")
+    (tmp_path / "m.yaml").write_text(
+        "image: m.pgm\nresolution: 0.1\norigin: [-1, -1, 0]\noccupied_thresh: 0.6\nfree_thresh: 0.2"
+    )
+    task = Reach(room(3, 3), map=str(tmp_path / "m.yaml"), localiser=localiser, start="-1,0,90")
+    points = task.begin([0]).routes.navigators[0].memory.points
+    assert points == pytest.approx([0.95 + 0.95j if localiser else 0.95 - 1.95j])

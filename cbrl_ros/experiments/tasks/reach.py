@@ -22,9 +22,10 @@ from cbrl_ros.seeds import checked_seeds
 from cbrl_ros.settings import all_values, given_values, split_settings
 from cbrl_ros.sim.flaws import Imperfection
 from cbrl_ros.tasks.reach import Reach
+from cbrl_ros.tasks.routes import SimulatedRoute
 from cbrl_ros.worlds.settings import WorldSettings
 
-GROUPS = (ReachTraining, ReachSettings, GuardSettings, WorldSettings, Imperfection)
+GROUPS = (ReachTraining, ReachSettings, GuardSettings, WorldSettings, Imperfection, SimulatedRoute)
 
 
 def train_reach(

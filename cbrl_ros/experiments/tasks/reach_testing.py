@@ -22,13 +22,14 @@ from cbrl_ros.sim.sdf import Scene, load_scene
 from cbrl_ros.tasks.attempts import Attempt, score_attempts
 from cbrl_ros.tasks.reach import MAX_ROBOTS, Reach, robots_for
 from cbrl_ros.tasks.robot import RobotTask
+from cbrl_ros.tasks.routes import SimulatedRoute
 from cbrl_ros.tasks.task import FIRST_UNSEEN_SEED, Scores
 from cbrl_ros.worlds.floor import floor_of
 from cbrl_ros.worlds.loading import world_for
 from cbrl_ros.worlds.settings import WorldSettings
 from cbrl_ros.worlds.world import World
 
-GROUPS = (ReachTest, GuardSettings, WorldSettings, Imperfection)
+GROUPS = (ReachTest, GuardSettings, WorldSettings, Imperfection, SimulatedRoute)
 
 
 def evaluate_reach(
@@ -80,14 +81,14 @@ def last_world(task: RobotTask, goals: int, seed: int = 0) -> World:
 def compare_with_baselines(
     agent: Agent, name: str, goals: int, seed: int = 0, gazebo: Scene | None = None
 ) -> tuple[dict[str, list[Attempt]], Scores, dict[str, Any]]:
-    """Everyone's attempts by name, the agent's scores, and a summary with the baselines' own."""
+    """The agent's and the follower's attempts, its scores, and a summary with every baseline's."""
     task, first = agent.task, FIRST_UNSEEN_SEED + seed * MAX_ROBOTS
     agents = {name: agent} | {own: make_agent(own).attach(task) for own in GOAL_BASELINES}
     groups = {}
     with progress_bar("Driving", len(agents) * goals) as advance:
         for own, each in agents.items():
             with GazeboSimulator(gazebo, task.profile, first) if gazebo else nullcontext() as sim:
-                [groups[own]] = task.attempt(each, goals, first, sim, advance)
+                [groups[own]] = each.task.attempt(each, goals, first, sim, advance)
     scores = {
         own: score_attempts(attempts, task.profile.period) for own, attempts in groups.items()
     }
@@ -100,4 +101,5 @@ def compare_with_baselines(
     if left := sum(floor.is_outside(attempt.path).any() for attempt in groups[name]):
         summary["world_notices"].append(f"The robot was out of the world in {left} attempts.")
     summary["left_out_of_world"] = list(task.world.unused)
-    return groups, scores[name], summary | {own: scores[own] for own in GOAL_BASELINES}
+    shown = {own: groups[own] for own in (name, "follower")}
+    return shown, scores[name], summary | {own: scores[own] for own in GOAL_BASELINES}

@@ -1,11 +1,11 @@
 """The node `actor` for any agent that is one piece. With no critic node, it begins each step."""
 
 import math
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry
 
 from cbrl_ros.arrays import Floats
@@ -14,30 +14,31 @@ from cbrl_ros.control.agent import STRETCH, Agent
 from cbrl_ros.control.pilot import NO_GOAL, Pilot
 from cbrl_ros.control.schedule import Schedule
 from cbrl_ros.control.settings import AgentChoice, LearnerSettings
-from cbrl_ros.control.topics import (
-    ACTOR_STEP,
-    GOAL_POSE,
-    NEXT_GOAL,
-    WORLD_FRAME,
-    ActorStep,
-    Mode,
-    Wanted,
-)
+from cbrl_ros.control.topics import ACTOR_STEP, ActorStep, Mode, Wanted
+from cbrl_ros.navigation.background import BackgroundPlanner, plan_now
+from cbrl_ros.navigation.navigator import Planner
+from cbrl_ros.nodes.agents.goal_inputs import GoalInputs
+from cbrl_ros.nodes.agents.localisation import Localisation
 from cbrl_ros.nodes.agents.policy_keeper import PolicyKeeper
+from cbrl_ros.nodes.agents.route_display import RouteDisplay
 from cbrl_ros.nodes.base import HISTORY_QOS, LOOP_QOS
+from cbrl_ros.nodes.frames import Frames, stamped
 from cbrl_ros.nodes.settings import Goals, Saving, Wiring
 from cbrl_ros.nodes.stepping import LONGEST_STEP, SteppingNode
 from cbrl_ros.robot.jumps import jumped
-from cbrl_ros.robot.kinematics import carried
+from cbrl_ros.robot.motion import pose_of
+from cbrl_ros.robot.ranges import stamp_seconds
 from cbrl_ros.tasks.episodes import Ending, RobotState
+from cbrl_ros.tasks.routes import SimulatedRoute
 
-FARTHEST_GOAL_M = 100.0
+SHOW_S = 0.5
 LONGEST_GAP_S = 1.0
 
 
 class PilotNode(SteppingNode):
     def __init__(self, **options: Any) -> None:
-        super().__init__("actor", Schedule, Goals, Saving, AgentChoice, LearnerSettings, **options)
+        groups = Schedule, Goals, SimulatedRoute, Saving, AgentChoice, LearnerSettings
+        super().__init__("actor", *groups, **options)
         schedule = self.settings(Schedule)
         self._learning_steps = self.profile.steps_in(schedule.learn_minutes)
         self._last_step = self._learning_steps + self.profile.steps_in(schedule.drive_minutes)
@@ -46,20 +47,19 @@ class PilotNode(SteppingNode):
         self._agent = self._prepare(self.make_agent())
         # A new agent follows its schedule, as in training; one with a policy learns on gently.
         self._schedules = self._agent.origin is None
-        self._pilot = Pilot(self._agent, persists=not self._awaits_goals)
+        self._pilot = Pilot(self._agent, not self._awaits_goals, self._planner())
         self._keeper = PolicyKeeper(self.settings(Wiring).out, self.get_logger())
-        self._frames: tuple[str, str] | None = None
-        self._new_goal: Floats | None = None
+        self._has_odometry = False
         self._unanswered: RobotState | None = None
-        self._elapsed = self._saved_steps = 0
+        self._steps = self._elapsed = self._saved_steps = 0
         self._odometry: tuple[float, Floats] | None = None
         self._jumped = False
 
         self._publish_wanted = self.record_publisher(topics.WANTED, LOOP_QOS)
         self._publish_step = self.record_publisher(ACTOR_STEP, HISTORY_QOS)
+        self._goals: GoalInputs | None = None
         if self._agent.task.has_goals:
-            self.on_record(NEXT_GOAL, lambda data: self._take_goal(np.array(data)), LOOP_QOS)
-            self.create_subscription(PoseStamped, GOAL_POSE, self._on_goal_pose, 10)
+            self._take_goals()
         self.every(self.settings(Saving).save_interval, self._save_progress)
 
     def close(self) -> None:
@@ -71,7 +71,7 @@ class PilotNode(SteppingNode):
         self._watch_odometry()
         if self._elapsed >= self._last_step:
             return
-        if (stamp := self._next_stamp()) is not None and self._frames:
+        if (stamp := self._next_stamp()) is not None and self._has_odometry:
             self._step(stamp)
 
     def _watch_odometry(self) -> None:
@@ -99,21 +99,24 @@ class PilotNode(SteppingNode):
         flags = np.array([[stopped], [answers[-1].overridden > 0]])
         sensed = self.readings.ranges[None].copy(), self.readings.pose[None]
         now = RobotState(*sensed, wheels, flags[0], flags[1], NO_GOAL[None])
+        goals = self._goals
+        if goals:
+            self._localisation.locate(now.pose[0])
         reward, ending = self._pilot.close_step(
             now,
             driven=driven,
             learn=learning and whole,
-            give_up=broken or self._new_goal is not None,
+            give_up=broken or bool(goals and goals.waiting),
             jumped=self._jumped,
+            cancel=bool(goals and goals.cancelled),
         )
         self._elapsed += driven
-        if broken or self._jumped:
-            self._new_goal, self._jumped = None, False
-        if ending and not (self._awaits_goals or math.isnan(goal[0])):
-            self._tell(ending, goal)
-        if stopped and not self._agent.task.has_goals:
+        if goals:
+            self._follow_goal(goals, ending, now, broken or self._jumped)
+        self._jumped = False
+        if stopped and not goals:
             ending = Ending.GUARD_STOP
-        idle = self._pilot.idle and self._new_goal is None
+        idle = self._pilot.idle and not (goals and goals.waiting)
         record = ActorStep._make(
             [stamp, self._elapsed, learning, driven, *now.pose[0], *goal, reward, ending, idle]
         )
@@ -121,13 +124,16 @@ class PilotNode(SteppingNode):
         if self._elapsed < self._last_step:
             self._unanswered = now
             self._answer()
+        self._steps += 1
+        if goals and not self._steps % math.ceil(SHOW_S / self.profile.period):
+            self._show(now)  # after the command, so that it delays none
 
     def _answer(self) -> None:
         if (now := self._unanswered) is None or self._stamp is None:
             return
-        if self._new_goal is not None:
-            self._pilot.aim(self._new_goal, now)
-            self._new_goal = None
+        if self._goals and (request := self._goals.begin()):
+            path = self._localisation.from_odometry(request.path)
+            self._pilot.aim(request.pose[:2], now, request.pose[2], path)
         if not (self._pilot.idle and self._awaits_goals):
             self._unanswered = None
             if (
@@ -140,40 +146,49 @@ class PilotNode(SteppingNode):
             self._publish_wanted(Wanted(self._stamp, *wheels.tolist()))
 
     def _on_odometry(self, message: Odometry) -> None:
-        self._frames = message.header.frame_id.strip("/"), message.child_frame_id.strip("/")
+        self._has_odometry = True
+        if self._goals:
+            self._frames.on_odometry(message)
+            if self.lockstep:
+                self._frames.note(stamp_seconds(message) or 0.0, odometry=pose_of(message))
         super()._on_odometry(message)
 
-    def _on_goal_pose(self, message: PoseStamped) -> None:
-        frame, place = message.header.frame_id.strip("/"), message.pose.position
-        goal, warn = np.array([place.x, place.y]), self.get_logger().warning
-        if frame == WORLD_FRAME and self.settings(Wiring).world:
-            return  # the scorer knows the true pose, and passes it on
-        if self._frames is None or self._stamp is None:
-            warn("Goal ignored: the robot's readings have not arrived yet.")
-        elif frame in ("", "odom", self._frames[0]):
-            self._take_goal(goal)
-        elif frame == self._frames[1]:
-            self._take_goal(carried(goal, np.zeros(3), self.readings.pose))
-        else:
-            own = " or ".join(f"'{name}'" for name in self._frames)
-            warn(f"Goal ignored: it is in the frame '{frame}'; give it in {own}.")
+    def _planner(self) -> Planner:
+        """A simulator in lockstep waits for the plan, so that its runs repeat."""
+        if self.lockstep or not getattr(self._agent.task, "plans_route", False):
+            return plan_now
+        return self._closing.enter_context(closing(BackgroundPlanner()))
 
-    def _take_goal(self, goal: Floats) -> None:
-        if math.dist(goal, self.readings.pose[:2]) <= FARTHEST_GOAL_M:
-            self._new_goal = goal
-            self._answer()
-        else:
-            self.get_logger().warning(f"Goal ignored: it is not within {FARTHEST_GOAL_M:g} m.")
+    def _take_goals(self) -> None:
+        self._frames = Frames(self)
+        self._goals = GoalInputs(self, self._frames, self._answer)
+        self._goals.is_quiet = self._awaits_goals
+        self._localisation = Localisation(self, self._frames, self._pilot)
+        self._display = RouteDisplay(self, self._pilot.navigator)
+        self._action: Any = None
+        if find_spec("nav2_msgs"):
+            from cbrl_ros.nodes.agents.navigate_action import NavigateAction
 
-    def _tell(self, ending: Ending, goal: Floats) -> None:
-        news = {
-            Ending.REACHED: "reached",
-            Ending.GUARD_STOP: "the guard stopped the robot",
-            Ending.TIMEOUT: "not reached in time",
-            Ending.GIVEN_UP: "dropped for a new one, or because the robot was held",
-            Ending.ODOMETRY_JUMP: "dropped, because the odometry jumped",
-        }
-        self.get_logger().info(f"Goal ({goal[0]:.2f}, {goal[1]:.2f}): {news[ending]}.")
+            self._action = NavigateAction(self, self._goals)
+
+    def _follow_goal(self, goals: GoalInputs, ending: Ending, now: RobotState, lost: bool) -> None:
+        goals.is_ready, goals.cancelled = True, False
+        if self._pilot.idle:
+            goals.end(ending)
+        elif ending and goals.active:
+            goals.active.stops += 1
+            goals.tell(goals.active, ending)
+        if lost:
+            goals.drop_waiting(Ending.ODOMETRY_JUMP if self._jumped else Ending.GIVEN_UP)
+        self._localisation.settle(now)
+
+    def _show(self, now: RobotState) -> None:
+        frame, located = self._localisation.frame or self._frames.odometry, self._pilot.located
+        self._display.show(frame)
+        if self._action and not self._pilot.idle:
+            pose = (now.pose if located is None else located)[0]
+            left = self._pilot.navigator.distance_left(complex(*pose[:2]))
+            self._action.report(stamped(frame, *pose), left)
 
     def _prepare(self, agent: Agent) -> Agent:
         if self._learning_steps:

@@ -61,10 +61,11 @@ class AttemptLog:
             self._follow(step.pilot, *self._poses)
             self._supply(step.pilot, self._poses[0])
 
-    def give(self, true_goal: Floats) -> None:
+    def give(self, true_goal: Floats, heading: float = math.nan) -> None:
         if self._poses:
             self._given = carried(true_goal, *self._poses), true_goal
-            self._publish_goal(self._given[0].tolist())
+            heading += self._poses[1][2] - self._poses[0][2]
+            self._publish_goal([*self._given[0].tolist(), heading])
 
     def write(self, folder: Path, agent: Agent, world: World | None, facts: dict[str, Any]) -> str:
         """Gives the result in words."""
@@ -93,12 +94,17 @@ class AttemptLog:
         has_goal = not math.isnan(step.goal_x)
         if has_goal:
             self._path.append(place)
-            given = np.array_equal(goal, self._given[0])
+            # A localiser moves a goal a little in each step, as the odometry drifts.
+            given = math.dist(goal, self._given[0]) < self._task.tolerance
             if given:
                 self._route.taken()
-            if not np.array_equal(goal, self._goal):
-                self._goal, self._scored = goal, False
+            if math.isnan(self._goal[0]):
                 self._true_goal = self._given[1] if given else carried(goal, odometry, pose)
+            self._goal = goal
+            if not self._world:
+                self._true_goal = goal
+        if ending == Ending.CANCELLED:
+            self._route.drop()
         if ending == Ending.ODOMETRY_JUMP and not self._world:
             self._path[-1:] = self._path[-2:-1] or [place]
             if self._route.drop():
@@ -114,6 +120,7 @@ class AttemptLog:
             self._path, self.touching = [place], False
             # After a guard stop the robot tries on, but that goal has had its attempt.
             self._scored = ending == Ending.GUARD_STOP and not step.idle
+            self._goal = self._goal if self._scored else NO_GOAL
 
     def _supply(self, step: ActorStep, pose: Floats) -> None:
         if step.idle and self._random:

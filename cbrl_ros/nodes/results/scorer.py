@@ -14,6 +14,7 @@ from cbrl_ros.control.schedule import MAX_MINUTES, Schedule
 from cbrl_ros.control.settings import AgentChoice, LearnerSettings
 from cbrl_ros.control.topics import SimState
 from cbrl_ros.nodes.base import HISTORY_QOS, LOOP_QOS
+from cbrl_ros.nodes.frames import planar
 from cbrl_ros.nodes.results.attempt_log import AttemptLog
 from cbrl_ros.nodes.results.steps import Step, on_steps
 from cbrl_ros.nodes.results.trace_log import TraceLog
@@ -75,7 +76,8 @@ class ScorerNode(RobotNode):
 
         def on_goal(message: PoseStamped) -> None:
             if self.world and message.header.frame_id.strip("/") == topics.WORLD_FRAME:
-                log.give(np.array([message.pose.position.x, message.pose.position.y]))
+                x, y, heading = planar(message.pose)
+                log.give(np.array([x, y]), heading)
 
         self.create_subscription(PoseStamped, topics.GOAL_POSE, on_goal, 10)
         return log
