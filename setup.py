@@ -57,7 +57,7 @@ setup(
         "rosbags>=0.11",
         "ruamel.yaml>=0.17",
         "scipy>=1.11",
-        "shapely>=2.1",
+        "shapely>=2.1.1",  # 2.1.0 crashes on a polygon with many holes
         "threadpoolctl>=3.1",
         "transforms3d>=0.4.1",
         "typing_extensions>=4.6",
