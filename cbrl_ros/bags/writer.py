@@ -11,9 +11,10 @@ from pathlib import Path
 
 from mcap.opcode import Opcode
 from mcap.writer import MCAP0_MAGIC, Writer
+from rosbags.typesys import Stores, get_typestore
 
 from cbrl_ros.bags.bag import METADATA
-from cbrl_ros.bags.messages import typestore
+from cbrl_ros.bags.messages import RANGE, typestore
 
 # The index of an open file is kept in memory, so a long run is split into several files.
 FLUSHES_PER_FILE = 1500
@@ -128,8 +129,11 @@ class _FileSpan:
 
 @cache
 def _description(type_name: str) -> tuple[str, str]:
-    definition, _ = typestore().generate_msgdef(type_name, ros_version=2)
-    return definition, typestore().hash_rihs01(type_name)
+    # Humble's Range has one field fewer, and the bag must describe the bytes that it holds.
+    is_older = type_name == RANGE and os.getenv("ROS_DISTRO") == "humble"
+    store = get_typestore(Stores.ROS2_HUMBLE) if is_older else typestore()
+    definition, _ = store.generate_msgdef(type_name, ros_version=2)
+    return definition, store.hash_rihs01(type_name)
 
 
 def _metadata(spans: list[_FileSpan], counts: Counter[tuple[str, str]]) -> str:

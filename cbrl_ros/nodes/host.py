@@ -53,7 +53,6 @@ def host(names: Sequence[str], signals: int) -> None:
     def end_on_signal() -> None:
         os.read(signals, 1)
         over.set_result(None)
-        executor.wake()
 
     with ExitStack() as ending:
         ending.callback(rclpy.shutdown)

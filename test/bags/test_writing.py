@@ -2,13 +2,14 @@ import resource
 from threading import Event
 
 import pytest
-from bag_samples import straight_drive
+from bag_samples import one_range, straight_drive
 from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
 
 from cbrl_ros.bags import background, writer
 from cbrl_ros.bags.background import BackgroundWriter
 from cbrl_ros.bags.bag import open_bag
+from cbrl_ros.bags.messages import RANGE
 from cbrl_ros.bags.writer import BagWriter
 
 DRIVE = [(sample.topic, sample.type, sample.ns, sample.data) for sample in straight_drive()]
@@ -95,3 +96,15 @@ def test_a_stalled_disk_holds_up_no_caller_and_takes_bounded_memory(tmp_path, mo
     bag.close()
     assert len(warnings) == 1 and "too slow" in warnings[0]
     assert read_by_others(tmp_path / "bag") == DRIVE[:200]
+
+
+def test_a_bag_recorded_on_humble_describes_humbles_range(tmp_path, monkeypatch, request):
+    monkeypatch.setenv("ROS_DISTRO", "humble")
+    writer._description.cache_clear()
+    request.addfinalizer(writer._description.cache_clear)
+    bag = BagWriter(tmp_path / "bag")
+    bag.write("/ir0", RANGE, 1, one_range(1, 0.1)[:-4])
+    bag.close()
+    with AnyReader([tmp_path / "bag"]) as reader:
+        [(_, _, stored)] = reader.messages()
+        assert not hasattr(reader.deserialize(stored, RANGE), "variance")

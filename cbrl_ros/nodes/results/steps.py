@@ -1,17 +1,19 @@
 """A control step as the scorer and the view need it, whichever node began it."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.control import topics
 from cbrl_ros.control.topics import ActorStep, CriticStep, Signals
-from cbrl_ros.nodes.base import BaseNode
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.scoring import nearness_penalty
 from cbrl_ros.tasks.episodes import Ending
+
+if TYPE_CHECKING:
+    from cbrl_ros.nodes.base import BaseNode
 
 
 class Step(NamedTuple):
@@ -29,7 +31,9 @@ class Step(NamedTuple):
     pilot: ActorStep | None = None
 
 
-def on_steps(node: BaseNode, profile: Profile, callback: Callable[[Step], None], qos: Any) -> None:
+def on_steps(
+    node: "BaseNode", profile: Profile, callback: Callable[[Step], None], qos: Any
+) -> None:
     def from_critic(data: Any) -> None:
         step = CriticStep.unpack(data)
         given = step.given
