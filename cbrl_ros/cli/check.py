@@ -12,7 +12,7 @@ COLUMNS = ("Topic", "Type", "QoS", "Rate", "Age", "Values")
 @robot_option
 @settings_options(checking=CheckSettings)
 def command(robot: str, checking: CheckSettings) -> int:
-    """Compare a robot's topics with its profile, and say how to mend each problem.
+    """Compare a robot's topics with its profile, and say how to fix each problem.
 
     Nothing moves without --nudge. The exit status is 1 if there is a problem.
     """

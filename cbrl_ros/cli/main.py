@@ -16,6 +16,7 @@ COMMANDS = {
     "train": "Learn with many seeds at once, without ROS.",
     "evaluate": "Score a policy file, 'braitenberg' or 'untrained'.",
     "deploy": "Learn or drive on a physical robot.",
+    "init": "Write the profile of a running robot, or of one in a bag.",
     "check": "Compare a robot's topics with its profile.",
     "rehearse": "Start a simulated robot that speaks as its driver does.",
     "analyze": "Report on one or more bags.",

@@ -92,7 +92,7 @@ def settings_options(**groups: type[Settings]) -> Decorator:
             return function(**arguments, **dict(zip(groups, instances, strict=True)))
 
         for definition in reversed(definitions):
-            _option(definition)(with_settings)
+            setting_option(definition)(with_settings)
         return click.option(
             "--settings",
             type=click.Path(path_type=Path),
@@ -114,9 +114,11 @@ def _take_plain_options(from_file: dict[str, Any], arguments: dict[str, Any]) ->
     return taken
 
 
-def _option(definition: Definition) -> Decorator:
+def setting_option(definition: Definition, default: str = "") -> Decorator:
     flag = definition.name.replace("_", "-")
-    notes = "; ".join(filter(None, [f"default: {definition.default}", definition.allowed]))
+    notes = "; ".join(
+        filter(None, [f"default: {default or definition.default}", definition.allowed])
+    )
     described = f"{definition.description}  [{notes}]"
     if definition.type is bool:
         return click.option(f"--{flag}/--no-{flag}", definition.name, default=None, help=described)

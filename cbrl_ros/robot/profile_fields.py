@@ -90,6 +90,9 @@ class ProfileFields(FlawFields):
         low=0,
         high=200,
     )
+    range_scale: float = setting(
+        1.0, "Metres for each unit of a reading, such as 0.01 for centimetres.", low=1e-4, high=100
+    )
     nothing_seen: tuple[Reading, ...] = setting(
         ("inf",), "Readings that mean nothing is in range, besides any past the maximum."
     )

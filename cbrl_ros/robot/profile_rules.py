@@ -120,6 +120,7 @@ def _topic_conflicts(profile: ProfileFields) -> Iterator[str]:
     applies = {
         **dict.fromkeys(SCAN_SETTINGS, kind == "LaserScan"),
         "sensor_insets": kind != "LaserScan",
+        "range_scale": not profile.reads_intensities,
         "calibration": profile.reads_intensities,
         "sensor_indices": kind.endswith("MultiArray"),
         "sensor_frames": kind == "IrIntensityVector",

@@ -11,6 +11,7 @@ import numpy as np
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.robot.profile import Profile
+from cbrl_ros.robot.raw_readings import declared_limits
 from cbrl_ros.robot.scan import ScanSectors
 
 PACKAGE_OF_TYPE = {
@@ -65,7 +66,7 @@ def stamp_seconds(message: Any) -> float | None:
 
 
 def _range_reader(profile: Profile, sensor: int) -> Callable[[Any], float]:
-    inset = float(profile.insets[sensor])
+    inset, scale = float(profile.insets[sensor]), profile.range_scale
     marks = {float(np.float32(mark)): math.inf for mark in profile.nothing_seen}
     marks |= {float(np.float32(mark)): math.nan for mark in profile.invalid_readings}
     nan_means = math.inf if "nan" in profile.nothing_seen else math.nan
@@ -79,9 +80,10 @@ def _range_reader(profile: Profile, sensor: int) -> Callable[[Any], float]:
             return marks[reading]
         if reading < 0:
             return 0.0 if reading == -math.inf else math.nan
-        if reading <= message.min_range and not measures_below_minimum:
+        reading, (low, high) = reading * scale, declared_limits(message, scale)
+        if reading <= low and not measures_below_minimum:
             return 0.0
-        if reading >= message.max_range > 0:
+        if reading >= high:
             return math.inf
         return max(reading - inset, 0.0)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.robot.profile import Profile
+from cbrl_ros.robot.raw_readings import declared_limits
 
 
 def beam_bearings(profile: Profile, first: float, step: float, count: int) -> Floats:
@@ -54,17 +55,17 @@ class ScanSectors:
         """Each beam by REP 117, whatever its driver does, but with 0 for too near."""
         profile = self._profile
         readings = np.asarray(scan.ranges, dtype=np.float32)
-        lengths = readings.astype(float)
-        if scan.range_max > 0:
-            lengths[readings > scan.range_max] = math.inf
+        metres = readings * np.float32(profile.range_scale)
+        lengths, (low, high) = metres.astype(float), declared_limits(scan, profile.range_scale)
+        lengths[metres > high] = math.inf
         if profile.too_near == "minimum":
-            lengths[readings <= scan.range_min] = 0.0
+            lengths[metres <= low] = 0.0
         elif profile.too_near != "measured":
-            lengths[readings < scan.range_min] = 0.0
+            lengths[metres < low] = 0.0
         lengths[readings < 0] = math.nan
         lengths[readings == -math.inf] = 0.0
         if profile.scan_ignore_within:
-            lengths[(readings > 0) & (readings < profile.scan_ignore_within)] = math.inf
+            lengths[(readings > 0) & (metres < profile.scan_ignore_within)] = math.inf
         silent = np.zeros(len(readings), bool)
         for mark in profile.nothing_seen:
             if mark != "inf":

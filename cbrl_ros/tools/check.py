@@ -1,35 +1,35 @@
 """Listens to a robot, and compares what it hears with the robot's profile."""
 
-from rclpy.parameter import Parameter
-
-from cbrl_ros.nodes.message_types import message_class
-from cbrl_ros.nodes.namespaces import checked_namespace
 from cbrl_ros.robot.profile import Profile
-from cbrl_ros.robot.ranges import range_message_type
-from cbrl_ros.tools.check_node import CheckNode
+from cbrl_ros.robot.survey.finding import amended
+from cbrl_ros.tools.check_node import check_node
 from cbrl_ros.tools.check_settings import CheckSettings
-from cbrl_ros.tools.diagnosis import Report
-from cbrl_ros.tools.nudge import nudge
+from cbrl_ros.tools.diagnosis import Report, resting_findings
+from cbrl_ros.tools.moves import Hindered
+from cbrl_ros.tools.nudge import Nudge
 from cbrl_ros.tools.standalone import own_context
 
 
 def check(profile: Profile, settings: CheckSettings) -> Report:
-    message_class(range_message_type(profile))
-    with own_context() as (context, ending):
-        node = CheckNode(
-            profile,
-            ending,
-            context=context,
-            namespace=checked_namespace(settings.namespace),
-            parameter_overrides=[Parameter("use_sim_time", value=settings.use_sim_time)],
-        )
-        try:
-            node.listen(settings.wait, settings.listen)
-            report = node.report()
-            if settings.nudge and (hindrance := node.hindrance(report)):
-                report.problems.append(f"The robot was not nudged: {hindrance}.")
-            elif settings.nudge:
-                nudge(node, report)
-        finally:
-            node.destroy_node()
+    """Goes on as if each finding had been followed, so that one cause is named only once."""
+    with own_context() as (context, ending), check_node(profile, settings, context, ending) as node:
+        findings = resting_findings(node.sensors, profile)
+        profile = amended(profile, findings)
+        report = node.report(profile)
+        if settings.nudge and report.problems:
+            report.problems.append("The robot was not nudged: fix the above first.")
+        elif settings.nudge:
+            nudge = Nudge(node, profile)
+            try:
+                with node.driving():
+                    nudge.run()
+            except Hindered as hindrance:
+                report.problems.append(str(hindrance))
+            findings += nudge.findings
+            report.notes += nudge.notes
+        else:
+            report.notes.append("Only --nudge tests the wheels, and which way the sensors point.")
+    # What the motion shows replaces a guess that was made at rest.
+    latest = {next(iter(finding.changes), finding.cause): finding for finding in findings}
+    report.problems[:0] = map(str, latest.values())
     return report

@@ -1,24 +1,37 @@
-"""The node that listens to a robot for `cbrl check`."""
+"""The node that listens for `cbrl check` and `cbrl init`, and drives for --nudge."""
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from threading import Event
 from typing import Any
 
+from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.serialization import deserialize_message
 
+from cbrl_ros.arrays import Floats
+from cbrl_ros.control import topics
 from cbrl_ros.nodes.commands import CommandPublisher, robot_listeners
+from cbrl_ros.nodes.guard.hazard_inputs import HazardInputs, subscribe_to_switch
+from cbrl_ros.nodes.guard.wheels import Wheels
 from cbrl_ros.nodes.message_types import message_class
+from cbrl_ros.nodes.namespace_check import DISCOVERY_S, other_guard
+from cbrl_ros.nodes.namespaces import checked_namespace
+from cbrl_ros.nodes.readings import JITTER_S
+from cbrl_ros.robot.hazards import Hazard
 from cbrl_ros.robot.motion import COMMAND_TYPES, ODOMETRY_TYPE
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.robot.ranges import range_message_type, range_sources
 from cbrl_ros.tools import diagnosis
+from cbrl_ros.tools.check_settings import CheckSettings
 from cbrl_ros.tools.diagnosis import Endpoint, Heard, Report
+from cbrl_ros.tools.moves import PATIENCE_S, Hindered
 
 SPIN_S = 0.01
 RANGE = "sensor_msgs/msg/Range"
@@ -29,10 +42,15 @@ class CheckNode(Node):
     def __init__(self, profile: Profile, ending: Event, **options: Any) -> None:
         super().__init__("check", start_parameter_services=False, enable_rosout=False, **options)
         self.profile, self._ending = profile, ending
-        self.sources = range_sources(profile)
+        self._born = time.monotonic()
+        self._wheels: Wheels | None = None
+        self._hazards: set[Hazard] = set()
         self.sensors = [self._hear(t, range_message_type(profile)) for t in profile.range_topics]
         self.odometry = self._hear(profile.odometry_topic, ODOMETRY_TYPE)
         self.commands = CommandPublisher(self, profile)
+        self._stopped = False
+        subscribe_to_switch(self, topics.EMERGENCY_STOP, self._on_stop)
+        self._switches = HazardInputs(self, profile, self._on_hazards)
         self._spinner = SingleThreadedExecutor(context=self.context)
         self._spinner.add_node(self)
 
@@ -54,18 +72,58 @@ class CheckNode(Node):
             heard.arrivals.clear()
         self.spin(max(seconds, 4 * self.profile.sensor_period))
 
-    def report(self) -> Report:
-        profile, report = self.profile, Report()
+    @contextmanager
+    def driving(self) -> Iterator[None]:
+        """Zero is the last thing sent."""
+        self.spin(self._born + DISCOVERY_S - time.monotonic())
+        if self._stopped:
+            raise Hindered("The robot was not nudged: release the emergency stop first.")
+        if objection := other_guard(self, own=0):
+            raise Hindered(f"No nudge was made. {objection}")
+        if {"guard", "watchdog"} & self._commanders():
+            raise Hindered("The robot was not nudged: stop cbrl deploy first.")
+        self._wheels = wheels = Wheels(self, self.profile)
+        try:
+            self.spin(PATIENCE_S, lambda: not wheels.fault())
+            yield
+        finally:
+            wheels.stop_for_good()
+
+    def drive(self, wheels: Floats, seconds: float) -> None:
+        assert self._wheels
+        self._wheels.send(wheels)
+        self.spin(seconds)
+
+    def interruption(self) -> str:
+        """Silence goes by real time, so that a stopped clock stops the robot too."""
+        periods = [self.profile.sensor_period] * len(self.sensors) + [self.profile.odometry_period]
+        for heard, period in zip((*self.sensors, self.odometry), periods, strict=True):
+            if time.monotonic() - heard.last_heard > period + JITTER_S:
+                return f"{heard.topic} has fallen silent"
+        fault = self._wheels and self._wheels.fault()
+        return fault.text if fault else next((hazard.value for hazard in self._hazards), "")
+
+    def _on_hazards(self, hazards: set[Hazard]) -> None:
+        self._hazards = hazards - {Hazard.PROXIMITY, Hazard.BACKUP_LIMIT}
+
+    def _on_stop(self, pressed: Any) -> None:
+        if pressed.data and self._wheels:
+            raise Hindered("The nudge was cut short by the emergency stop.")
+        self._stopped = pressed.data
+
+    def report(self, profile: Profile, with_ranges: bool = True) -> Report:
+        """`profile` has the topics of the node's own."""
+        report = Report()
         topics_with: dict[str, list[str]] = defaultdict(list)
 
         def note(heard: Heard, problems: Iterable[str]) -> None:
             for problem in problems:
                 topics_with[problem].append(heard.topic)
 
-        for heard, source in zip(self.sensors, self.sources, strict=True):
+        for heard, source in zip(self.sensors, range_sources(profile), strict=True):
             note(heard, self._stream_problems(heard, source.topic, profile.sensor_period, "sensor"))
             values = ""
-            if heard.messages:
+            if heard.messages and with_ranges:
                 note(heard, diagnosis.range_problems(heard, source, profile))
                 values = diagnosis.range_values(diagnosis.read_ranges(heard, source), profile)
             report.add(heard, values)
@@ -77,13 +135,10 @@ class CheckNode(Node):
         if not self.now():
             report.problems = ["No time arrives on /clock: publish it, or drop --use-sim-time."]
         report.notes += diagnosis.delay_note(self.sensors)
+        if fault := self._switches.fault():
+            report.problems.append(f"{fault.text[0].upper()}{fault.text[1:]}.")
         self._report_commands(report)
         return report
-
-    def hindrance(self, report: Report) -> str:
-        if report.problems:
-            return "mend the above first"
-        return "stop cbrl deploy first" if {"guard", "watchdog"} & self._commanders() else ""
 
     def _hear(self, topic: str, type_name: str) -> Heard:
         heard = Heard(self.resolve_topic_name(topic), type_name)
@@ -147,6 +202,26 @@ class CheckNode(Node):
     def _commanders(self) -> set[str]:
         topic = self.resolve_topic_name(self.profile.command_topic)
         return {p.node_name for p in self.get_publishers_info_by_topic(topic)} - {self.get_name()}
+
+
+@contextmanager
+def check_node(
+    profile: Profile, settings: CheckSettings, context: Context, ending: Event
+) -> Iterator[CheckNode]:
+    """One that has listened."""
+    message_class(range_message_type(profile))
+    node = CheckNode(
+        profile,
+        ending,
+        context=context,
+        namespace=checked_namespace(settings.namespace),
+        parameter_overrides=[Parameter("use_sim_time", value=settings.use_sim_time)],
+    )
+    try:
+        node.listen(settings.wait, settings.listen)
+        yield node
+    finally:
+        node.destroy_node()
 
 
 def _decoded(data: bytes, type_name: str) -> Any:

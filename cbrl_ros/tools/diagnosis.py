@@ -1,4 +1,4 @@
-"""What `cbrl check` makes of the messages that it heard. Each problem is a cause and a mend."""
+"""What `cbrl check` makes of the messages that it heard. Each problem is a cause and a fix."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,6 +12,16 @@ from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.robot.motion import pose_of
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.robot.ranges import RangeSource, stamp_seconds
+from cbrl_ros.robot.raw_readings import declared_limits
+from cbrl_ros.robot.survey.finding import Finding, amended
+from cbrl_ros.robot.survey.readings import (
+    likely_scale,
+    mark_finding,
+    quaternion_problem,
+    scale_finding,
+)
+from cbrl_ros.robot.survey.scan_matching import by_degree
+from cbrl_ros.robot.survey.scan_mount import self_hit_finding
 
 SLOWEST_SHARE = 0.75  # of the profile's rate
 MOST_INVALID = 0.2
@@ -47,12 +57,29 @@ class Heard:
         return np.array(stamps) if stamps and None not in stamps else None
 
     @property
+    def times(self) -> Floats:
+        """When each would have arrived over a link with no jitter, whatever the robot's clock."""
+        stamps, arrivals = self.stamps, np.array(self.arrivals)
+        if stamps is None or not np.ptp(stamps):
+            return arrivals
+        return stamps + float((arrivals - stamps).min())
+
+    @property
     def rate(self) -> float:
         """A message that is sent twice counts once."""
         stamps = self.stamps
         times = np.unique(stamps) if stamps is not None and np.ptp(stamps) else self.arrivals
         span = float(np.ptp(times)) if len(times) else 0.0
         return (len(times) - 1) / span if span else 0.0
+
+    @property
+    def usual_rate(self) -> float:
+        """As `rate`, had no message been lost."""
+        intervals = np.diff(np.unique(self.times))
+        low, usual, high = np.percentile(intervals, [25, 50, 75]) if len(intervals) else (0, 0, 1)
+        if high - low > usual / 3:  # they come in bursts
+            return self.rate
+        return 1 / float(intervals[np.abs(intervals - usual) < usual / 2].mean())
 
     @property
     def age(self) -> float | None:
@@ -83,8 +110,8 @@ def absence(heard: Heard, relative: str, setting: str, graph: dict[str, list[str
     for topic in graph:
         if topic != heard.topic and topic.endswith(f"/{relative}"):
             namespace = topic.removesuffix(relative).strip("/")
-            mend = f"give --namespace {namespace}" if namespace else "leave out --namespace"
-            return f"not there, but the robot has it in another namespace: {mend}."
+            fix = f"give --namespace {namespace}" if namespace else "leave out --namespace"
+            return f"not there, but the robot has it in another namespace: {fix}."
     if alike := [topic for topic, types in graph.items() if heard.type in types]:
         return (
             f"not there: set {setting} in the profile. Of type {short_type(heard.type)} there "
@@ -129,12 +156,12 @@ def stream_problems(heard: Heard, period: float, kind: str) -> Iterator[str]:
     if kind == "odometry":
         needed = min(needed, 1 / Safety().timeout)
     if heard.rate < needed:
-        mend = (
+        fix = (
             "set sensor_rate, and control_rate no higher, in the profile"
             if kind == "sensor"
             else "deploy with --no-needs-odometry"
         )
-        yield f"comes at {heard.rate:.1f} Hz, not {1 / period:.3g}: mend the link, or {mend}."
+        yield f"comes at {heard.rate:.1f} Hz, not {1 / period:.3g}: fix the link, or {fix}."
     stamps, age = heard.stamps, heard.age
     if stamps is None or age is None:
         return
@@ -143,7 +170,7 @@ def stream_problems(heard: Heard, period: float, kind: str) -> Iterator[str]:
     elif not -MOST_AHEAD_S <= age <= Safety().max_delay:
         when = f"{abs(age):.1f} s {'old' if age > 0 else 'ahead'}"
         yield (
-            f"has stamps {when}: synchronise the two computers' clocks (chrony) or mend the "
+            f"has stamps {when}: synchronise the two computers' clocks (chrony) or fix the "
             "link; for a simulated robot, and only then, give --use-sim-time."
         )
 
@@ -171,27 +198,54 @@ def range_values(ranges: Floats, profile: Profile) -> str:
     return ", ".join(parts)
 
 
+def reading_findings(sensors: list[Heard], profile: Profile) -> Iterator[Finding]:
+    """What needs no motion. Each finding assumes that those before it are followed."""
+    messages = [message for heard in sensors for message in heard.messages]
+    if profile.reads_intensities or not messages:
+        return
+    for finding in scale_finding(likely_scale(messages, profile), profile):
+        profile = amended(profile, [finding])
+        yield finding
+    yield from mark_finding(messages, profile)
+
+
+def resting_findings(sensors: list[Heard], profile: Profile, moved: bool = False) -> list[Finding]:
+    findings = list(reading_findings(sensors, profile))
+    if profile.range_type == "LaserScan" and sensors[0].messages:
+        scans = [by_degree(message) for message in sensors[0].messages]
+        findings += self_hit_finding(scans, amended(profile, findings), moved)
+    return findings
+
+
 def range_problems(heard: Heard, source: RangeSource, profile: Profile) -> Iterator[str]:
     ranges, last = read_ranges(heard, source), heard.messages[-1]
     bearings = np.atleast_1d(np.array(profile.sensor_bearings)[source.sensors])
     insets = np.atleast_1d(profile.insets[source.sensors])
     if (invalid := np.isnan(ranges).mean(axis=0) > MOST_INVALID).any():
-        yield f"invalid at {_degrees(bearings[invalid])}: {_invalid_mend(last, profile)}."
+        yield f"invalid at {_degrees(bearings[invalid])}: {_invalid_fix(last, profile)}."
     if (touching := (ranges == 0).all(axis=0)).any():
-        mend = "scan_ignore_within" if profile.range_type == "LaserScan" else "sensor_insets"
+        fix = "scan_ignore_within" if profile.range_type == "LaserScan" else "sensor_insets"
         yield (
             f"reads a contact at {_degrees(bearings[touching])}: move the robot clear; if it is "
-            f"clear, check nothing_seen and {mend} in the profile."
+            f"clear, check nothing_seen and {fix} in the profile."
         )
     if profile.reads_intensities:
         return
-    is_scan = profile.range_type == "LaserScan"
-    low, high = (last.range_min, last.range_max) if is_scan else (last.min_range, last.max_range)
+    low, high = declared_limits(last, profile.range_scale)
     allowed = profile.blind_distance + GuardSettings().stop_margin * profile.penalty_distance
     if low - insets.min() > allowed and profile.too_near != "measured":
         yield f"sees nothing nearer than {low:.3g} m: set sensor_min_range to that in the profile."
-    if 0 < high < 0.8 * min(profile.max_range, profile.sensor_reach + insets.min()):
+    if high < 0.8 * min(profile.max_range, profile.sensor_reach + insets.min()):
         yield f"sees only {high:.3g} m far: lower sensor_reach in the profile."
+
+
+def poses_at(odometry: Heard, times: Floats) -> Floats:
+    """[time, (x, y, yaw)], with a yaw that goes on past half a turn."""
+    own = odometry.times
+    order = np.argsort(own)
+    poses = np.array([pose_of(message) for message in odometry.messages])[order]
+    poses[:, 2] = np.unwrap(poses[:, 2])
+    return np.stack([np.interp(times, own[order], part) for part in poses.T], axis=-1)
 
 
 def odometry_values(heard: Heard) -> str:
@@ -202,19 +256,21 @@ def odometry_values(heard: Heard) -> str:
 def odometry_problems(heard: Heard) -> Iterator[str]:
     if not np.isfinite([pose_of(message) for message in heard.messages]).all():
         yield "holds a pose that is not finite: restart the driver."
+    elif problem := quaternion_problem(heard.messages):
+        yield f"{problem}."
 
 
 def _degrees(bearings: Floats) -> str:
     return ", ".join(f"{bearing:g}°" for bearing in bearings)
 
 
-def _invalid_mend(message: Any, profile: Profile) -> str:
+def _invalid_fix(message: Any, profile: Profile) -> str:
     if profile.range_type == "Range":
         return f"if {message.range:g} means that nothing is in range, add it to nothing_seen"
     if profile.range_type == "LaserScan":
         return (
             "uncover the scanner; if its NaN means nothing in range, add nan to nothing_seen; if "
-            "it has no beams there, mend scan_yaw or take those out of sensor_bearings"
+            "it has no beams there, fix scan_yaw or take those out of sensor_bearings"
         )
     setting = "sensor_frames" if profile.sensor_frames else "sensor_indices"
     return f"the message holds no valid value for them, so check {setting}"

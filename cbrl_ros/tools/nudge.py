@@ -1,122 +1,248 @@
-"""Moves a robot a little, through the guard's rules, to see whether its odometry agrees."""
+"""Moves a robot a little, and compares its commands, its odometry and its ranges.
+
+A turn on the spot needs no sensor. A drive comes only after the robot has looked all round. It
+covers less than half of the way to the nearest thing on any side, and ends if anything comes near.
+"""
 
 import math
-import time
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from cbrl_ros.arrays import Floats
-from cbrl_ros.nodes.guard.wheels import STILL, Wheels
-from cbrl_ros.nodes.namespace_check import other_guard
-from cbrl_ros.nodes.settings import Safety
-from cbrl_ros.robot.guard import Guard, GuardSettings
-from cbrl_ros.robot.kinematics import twist_from_wheels
-from cbrl_ros.robot.motion import pose_of
-from cbrl_ros.tools.check_node import CheckNode
-from cbrl_ros.tools.diagnosis import Report
+from cbrl_ros.robot.profile import Profile
+from cbrl_ros.robot.ranges import range_sources
+from cbrl_ros.robot.raw_readings import declared_limits
+from cbrl_ros.robot.survey.finding import Finding, amended
+from cbrl_ros.robot.survey.scan_matching import by_degree
+from cbrl_ros.robot.survey.scan_mount import SURE_TRAVEL, ScanMount, self_hit_finding
+from cbrl_ros.robot.survey.spins import Aim, Spin, aim_findings, aims
+from cbrl_ros.tools.diagnosis import Heard, poses_at, reading_findings
+from cbrl_ros.tools.moves import NOT_MOVED, Hindered, Link, Move, Mover
 
+FIRST_TURN = math.radians(30)
 FASTEST_MPS = 0.06
-FASTEST_TURN = 0.5  # rad/s
-MOVE_S = 1.0
-SETTLE_S = 0.6
-PATIENCE_S = 10.0
+LONGEST_LEG_M = 0.08
+LEG_SHARE = 0.4  # of the gap
+NEAR, FAR = 0.28, 0.83  # shares of the sensors' range, between which a wall can be surveyed
 TOLERANCE = 0.3
+NO_ROOM = "The nudge was cut short: an obstacle is in the way; give the robot more room."
 
 
-class Hindered(Exception):
-    """Why the nudge could not be finished, with the mend."""
+class Nudge:
+    """`run` fills `findings` and `notes`, and `profile` follows the findings."""
 
+    def __init__(self, link: Link, profile: Profile) -> None:
+        self.link, self.profile = link, profile
+        self.mover = Mover(link, profile)
+        self.findings: list[Finding] = []
+        self.notes: list[str] = []
+        self.mount: ScanMount | None = None
+        self.spins: list[Spin] = []
+        self.aims: list[Aim | None] = []
+        self._first_turn: Move | None = None  # until it has been judged
+        self._ignored = 0.0
 
-def nudge(node: CheckNode, report: Report) -> None:
-    """Forward by 6 cm or less, then left by about 30 degrees. Zero is the last thing sent."""
-    profile = node.profile
-    speed = min(FASTEST_MPS, profile.driving_speed / 2)
-    turn = min(speed, FASTEST_TURN * profile.wheel_separation / 2)
-    if objection := other_guard(node, own=0):
-        report.problems.append(f"No nudge was made. {objection}")
-        return
-    wheels = Wheels(node, profile)
-    try:
-        node.spin(PATIENCE_S, lambda: not wheels.fault())
-        for wanted, judge in (([speed, speed], _judge_forward), ([-turn, turn], _judge_turn)):
-            told, (distance, angle) = _move(node, wheels, np.array(wanted))
-            report.notes.append(
-                f"Told to go {1000 * told[0]:.0f} mm and turn {math.degrees(told[1]):.0f}°, it "
-                f"reports {1000 * distance:.0f} mm and {math.degrees(angle):.0f}°."
+    def run(self) -> None:
+        """Raises `Hindered`."""
+        self._first_turn = turn = self.mover.find_dead_band(FIRST_TURN)
+        if abs(turn.made[0]) > abs(turn.made[1]) * self.profile.wheel_separation / 4:
+            raise Hindered(
+                "Told to turn, it drove: one wheel is reversed or stuck; fix the driver."
             )
-            report.problems += judge(told, distance, angle)
-            if report.problems:
-                return
-    except Hindered as hindrance:
-        report.problems.append(f"The nudge was cut short: {hindrance}.")
-    finally:
-        wheels.stop_for_good()
-
-
-def _move(node: CheckNode, wheels: Wheels, wanted: Floats) -> tuple[Floats, Floats]:
-    """(distance, angle) as commanded, and as the odometry gives them."""
-    profile, start = node.profile, pose_of(node.odometry.messages[-1])
-    guard, told = Guard(profile, GuardSettings()), np.zeros(2)
-    deadline, driven, rested = time.monotonic() + PATIENCE_S, 0.0, 0.0
-    while rested < SETTLE_S:
-        if time.monotonic() > deadline:
-            raise Hindered("the readings or the clock stopped; mend that, and check again")
-        ranges, speeds = _fresh_ranges(node), STILL
-        if driven < MOVE_S and ranges is not None:
-            executed = guard.step(ranges[None], wanted[None], recover=False)
-            if executed.stopped[0]:
-                raise Hindered("an obstacle is in the way; give the robot more room")
-            speeds = executed.wheels[0]
+        if turn.made[1] > -0.1 * turn.told[1]:
+            _judge(turn.made[1] / turn.told[1], "turn", "each of wheel_radius and wheel_separation")
+        if self.profile.range_type == "LaserScan":
+            self._survey_scanner(turn)
         else:
-            guard.halt()
-        wheels.send(speeds)
-        before = node.now()
-        node.spin(min(profile.period, 0.1))
-        passed = node.now() - before
-        told += np.array(twist_from_wheels(speeds, profile.wheel_separation)) * passed
-        driven += passed * speeds.any()
-        rested += passed * (driven >= MOVE_S and not speeds.any() and ranges is not None)
-    x, y, yaw = pose_of(node.odometry.messages[-1]) - start
-    ahead = x * math.cos(start[2]) + y * math.sin(start[2])
-    return told, np.array([ahead, math.remainder(yaw, math.tau)])
+            self._survey_sensors()
+        band = f"{self.mover.dead_band:.3f} m/s"
+        slower = f"; its wheels have a dead band, and stand below {band}" * self.has_dead_band
+        self.notes.append(f"It follows a command after {self.mover.delay:.2f} s{slower}.")
 
+    @property
+    def has_dead_band(self) -> bool:
+        return self.mover.dead_band > 0.04 * self.profile.max_wheel_speed
 
-def _fresh_ranges(node: CheckNode) -> Floats | None:
-    """Freshness goes by real time, so that a stopped clock stops the robot too."""
-    profile = node.profile
-    timeout = Safety().timeout_for(profile.sensor_period)
-    if any(time.monotonic() - h.last_heard > timeout for h in (*node.sensors, node.odometry)):
-        return None
-    ranges = np.empty(profile.sensor_count)
-    for heard, source in zip(node.sensors, node.sources, strict=True):
-        ranges[source.sensors] = source.read(heard.messages[-1])
-    return ranges
+    def _note(self, findings: Iterator[Finding]) -> None:
+        for finding in list(findings):
+            self.findings.append(finding)
+            if finding.changes:
+                self.profile = amended(self.profile, [finding])
 
+    def _survey_scanner(self, turn: Move) -> None:
+        (heard,), profile = self.link.sensors, self.profile
+        scans = [by_degree(message) for message in _between(heard, turn.start, turn.end)[1]]
+        # Only for the drive: a leg of a table that it passes shows as one afterwards.
+        parts = list(self_hit_finding(scans, profile, moved=True))
+        self._ignored = parts[0].changes["scan_ignore_within"] if parts else 0.0
+        room = self._scan_gap()
+        if room < 2 * SURE_TRAVEL / LEG_SHARE * min(1, profile.radius / 0.15):
+            raise Hindered(NO_ROOM)
+        out = self._leg(min(LONGEST_LEG_M, LEG_SHARE * room), lambda: self._scan_gap() < room / 2)
+        back = self.mover.go(-out.made[0], FASTEST_MPS, lambda: self._scan_gap() < room / 3)
+        self._note(reading_findings(self.link.sensors, self.profile))
+        scans = [by_degree(message) for message in _between(heard, turn.start, back.end)[1]]
+        self._note(self_hit_finding(scans, self.profile, moved=True))
+        self.mount = mount = ScanMount(self.profile)
+        stops = [turn.start, turn.end, out.end, back.end]
+        views = [mount.echoes(_between(heard, -math.inf, time)[1][-1]) for time in stops]
+        poses = poses_at(self.link.odometry, np.array(stops))
+        for first in range(3):
+            mount.add(*views[first : first + 2], *poses[first : first + 2])
+        self._note(mount.findings())
+        if mount.fit()[2] < SURE_TRAVEL:
+            self.notes.append(
+                "The scan did not show which way the robot went, so the scanner's direction was "
+                "not tested: try again nearer to a corner."
+            )
 
-def _judge_forward(told: Floats, distance: float, angle: float) -> Iterator[str]:
-    if abs(angle) > FASTEST_TURN * MOVE_S / 2:
-        yield "Told to go straight, it turned: one wheel is reversed or stuck; mend the driver."
-    else:
-        reversed_mend = "Told to go forward, it went backward: reverse both wheels in the driver."
-        yield from _judge(distance / told[0], reversed_mend, "distance", "wheel_radius")
+    def _scan_gap(self) -> float:
+        """The least that the gap to the rim can be, however the scanner is turned."""
+        profile, scan = self.profile, self.link.sensors[0].messages[-1]
+        lengths = by_degree(scan) * profile.range_scale
+        lengths = lengths[lengths > max(self._ignored, profile.scan_ignore_within)]
+        nearest = float(np.sort(lengths)[1]) if len(lengths) > 1 else 1.0  # one alone may be dust
+        if nearest < 1.05 * declared_limits(scan, profile.range_scale)[0]:
+            return 0.0
+        return nearest - profile.radius - math.hypot(*profile.scan_position)
 
+    def _survey_sensors(self) -> None:
+        self.spins = [self._first_spin()]
+        side = self._side()
+        if not side:
+            near = 0.7 * min(self.spins[0].nearest, self.sight)
+            out = self._leg(min(0.06, LEG_SHARE * self.sight), lambda: self.nearest() < near)
+            self.mover.go(-out.made[0], self.speed())
+        else:
+            # Backward along the second side, so that each corner takes a turn of only 60 degrees.
+            limit = self._too_near()
+            self._leg(side, lambda: self.nearest() < limit)
+            self.spins.append(self._spin(-math.tau * 7 / 6))
+            self.mover.go(-side, self._leg_speed(side), lambda: self.nearest() < limit)
+            self.spins.append(self._spin(math.tau))
+            self.aims = aims(self.spins)
+            self._conclude()
+        if unseen := self.profile.sensor_count - sum(map(bool, self.aims)):
+            self.notes.append(
+                f"The direction of {unseen} of the sensors was not tested. For that, put the "
+                f"robot about {50 * self.sight:.2g} cm from a wall."
+            )
 
-def _judge_turn(told: Floats, _distance: float, angle: float) -> Iterator[str]:
-    reversed_mend = "Told to turn left, it turned right: swap the two wheels in the driver."
-    yield from _judge(angle / told[1], reversed_mend, "turn", "wheel_separation")
+    def _first_spin(self) -> Spin:
+        return self._spin(math.tau)
 
+    def _side(self) -> float:
+        """Of the triangle; 0 if no wall would stay in view."""
+        gap, far = self.spins[0].nearest, self.far
+        # A unit that was only guessed is the shortest that it could be.
+        if gap < NEAR * self.sight / (1 if self.profile.range_scale == 1 else 2.5):
+            raise Hindered(NO_ROOM)
+        return 0.0 if gap > FAR * far else min(LEG_SHARE * gap, 0.95 * far - gap, LONGEST_LEG_M)
 
-def _judge(ratio: float, reversed_mend: str, quantity: str, size: str) -> Iterator[str]:
-    if abs(ratio) < 0.1:
-        yield (
-            "The robot did not move: switch its motors on and release its own stop; if it takes "
-            "TwistStamped, synchronise the clocks, since it drops commands with old stamps."
+    def _too_near(self) -> float:
+        return 0.45 * self.spins[0].nearest
+
+    def _conclude(self) -> None:
+        """Back to the first corner, so that many checks do not carry the robot away."""
+        self._note(aim_findings(self.aims, self.profile))
+        way = (self.spins[0].place - complex(*self.mover.pose[:2])) / np.exp(
+            1j * self.mover.pose[2]
         )
-    elif ratio < 0:
-        yield reversed_mend
-    elif not abs(ratio - 1) <= TOLERANCE:
-        yield (
+        self.mover.turn(math.remainder(float(np.angle(way)), math.pi), 1.0)
+        limit, metres = self._too_near(), math.copysign(abs(way), way.real)
+        self.mover.go(metres, self._leg_speed(abs(way)), lambda: self.nearest() < limit)
+
+    @property
+    def far(self) -> float:
+        """How far past the rim the sensors see, in metres."""
+        profile, message = self.profile, self.link.sensors[0].messages[-1]
+        far = profile.max_range
+        if not profile.reads_intensities:
+            declared = declared_limits(message, profile.range_scale)[1]
+            far = declared if math.isfinite(declared) else far
+        return far - float(profile.insets.min())
+
+    @property
+    def sight(self) -> float:
+        return min(self.far, self.profile.sensor_reach, 0.3)
+
+    def speed(self, fastest: float = FASTEST_MPS) -> float:
+        """At which the robot stops within a third of its sight."""
+        return min(fastest, self.sight / 3 / (self.mover.delay + 3 * self.profile.sensor_period))
+
+    def read(self, topic: int, messages: list[Any]) -> Floats:
+        """[message, sensor]: metres from the rim, or inf."""
+        measure = range_sources(self.profile)[topic].measure
+        distances = np.array([np.atleast_1d(measure(message)) for message in messages])
+        return np.where(np.isnan(distances), math.inf, distances)
+
+    def nearest(self) -> float:
+        sensors = enumerate(self.link.sensors)
+        return min(float(self.read(topic, heard.messages[-1:]).min()) for topic, heard in sensors)
+
+    def samples(self, start: float, end: float) -> tuple[list[Floats], list[Floats]]:
+        """For each sensor, the poses and the readings."""
+        poses, readings = [], []
+        for topic, heard in enumerate(self.link.sensors):
+            times, messages = _between(heard, start, end)
+            columns = list(self.read(topic, messages).T)
+            poses, readings = (
+                poses + [poses_at(self.link.odometry, times)] * len(columns),
+                readings + columns,
+            )
+        return poses, readings
+
+    def _spin(self, angle: float) -> Spin:
+        rate = float(np.clip(0.12 / self.profile.sensor_period, 0.95, 1.5))
+        move = self.mover.turn(1.03 * angle, rate)
+        self._note(reading_findings(self.link.sensors, self.profile))
+        poses, readings = self.samples(move.start, move.end)
+        place = complex(*poses[0][:, :2].mean(axis=0))
+        return Spin(place, [pose[:, 2] for pose in poses], readings)
+
+    def _leg_speed(self, metres: float) -> float:
+        return min(FASTEST_MPS, metres / 0.7)
+
+    def _leg(self, metres: float, until: Any) -> Move:
+        move = self.mover.go(metres, self._leg_speed(metres), until)
+        self.judge_drive(move)
+        return move
+
+    def judge_drive(self, move: Move) -> None:
+        """With the first turn, the first drive shows how the wheels are wired."""
+        turn, (told, made) = self._first_turn, (move.told[0], move.made[0])
+        if not told:
+            raise Hindered(NO_ROOM)
+        if turn is None:
+            return
+        self._first_turn = None
+        self.notes.append(
+            f"Told to turn {math.degrees(turn.told[1]):.0f}° and go {1000 * told:.0f} mm, it "
+            f"reports {math.degrees(turn.made[1]):.0f}° and {1000 * made:.0f} mm."
+        )
+        if made < -0.1 * told:
+            raise Hindered(
+                "Told to go forward, it went backward: reverse both wheels in the driver."
+            )
+        if turn.made[1] < 0:
+            raise Hindered("Told to turn left, it turned right: swap the two wheels in the driver.")
+        _judge(made / told, "distance", "wheel_radius")
+
+
+def _between(heard: Heard, start: float, end: float) -> tuple[Floats, list[Any]]:
+    """The messages that arrived then, with the times of their readings."""
+    first, last = np.searchsorted(heard.arrivals, [start, end], "right")
+    first = min(first, last - 1)
+    return heard.times[first:last], heard.messages[first:last]
+
+
+def _judge(ratio: float, quantity: str, size: str) -> None:
+    if abs(ratio) < 0.1:
+        raise Hindered(NOT_MOVED)
+    if not abs(ratio - 1) <= TOLERANCE:
+        raise Hindered(
             f"The odometry gives {ratio:.0%} of the {quantity} commanded: see that {size} is "
             "right in the profile and in the driver, and that no speed limit is lower."
         )

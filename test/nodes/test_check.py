@@ -31,7 +31,7 @@ def problems(topic):
 
 
 @pytest.mark.parametrize(
-    ("difference", "mend"),
+    ("difference", "fix"),
     [
         ({"kind": "sensor_msgs/msg/LaserScan"}, "set range_type"),
         ({"publishers": 2}, "its own namespace"),
@@ -45,10 +45,10 @@ def problems(topic):
         ({"max_range": 0.1}, "lower sensor_reach"),
     ],
 )
-def test_each_problem_comes_with_its_mend(difference, mend):
+def test_each_problem_comes_with_its_fix(difference, fix):
     assert problems(heard()) == []
     (problem,) = problems(heard(**difference))
-    assert mend in problem
+    assert fix in problem
 
 
 def test_a_repeated_stamp_is_a_problem():
@@ -61,7 +61,7 @@ def test_a_slow_link_is_answered_with_a_reaction_time():
 
 
 @pytest.mark.parametrize(
-    ("graph_topics", "mend"),
+    ("graph_topics", "fix"),
     [
         ({"/fleet/a/ir0": [RANGE]}, "give --namespace fleet/a"),
         ({"/front": [RANGE]}, "Of type Range there are /front"),
@@ -69,13 +69,13 @@ def test_a_slow_link_is_answered_with_a_reaction_time():
         ({}, "ROS_DOMAIN_ID"),
     ],
 )
-def test_an_absent_topic_is_looked_for_elsewhere(graph_topics, mend):
-    assert mend in diagnosis.absence(heard(), "ir0", "range_topics", graph_topics)
+def test_an_absent_topic_is_looked_for_elsewhere(graph_topics, fix):
+    assert fix in diagnosis.absence(heard(), "ir0", "range_topics", graph_topics)
 
 
 @pytest.fixture
 def check_until(graph, cbrl):
-    """A busy machine can make a sound robot late, so the check is run until it says `expected`."""
+    """A busy machine can make a robot late, so the check is run until it says `expected`."""
 
     def check(expected, robot, *arguments):
         arguments = ["--robot", robot, "--namespace", graph.namespace, "--listen", 0.5, *arguments]
@@ -100,7 +100,7 @@ def check_until(graph, cbrl):
         ("ros2_control", "diff_drive_controller/cmd_vel TwistStamped"),
     ],
 )
-def test_a_sound_robot_passes_and_is_sent_nothing(graph, check_until, name, row):
+def test_a_working_robot_passes_and_is_sent_nothing(graph, check_until, name, row):
     with rehearsing(graph, load_profile(name), loss=0) as robot:
         status, printed = check_until("matches the profile", name)
     assert status == 0
@@ -111,32 +111,20 @@ def test_a_sound_robot_passes_and_is_sent_nothing(graph, check_until, name, row)
 @pytest.mark.ros
 def test_a_robot_that_wants_the_other_twist_is_named_and_not_nudged(graph, check_until):
     with rehearsing(graph, KHEPERA.changed(command_type="twist_stamped")) as robot:
-        mend = "set command_type in the profile to twist_stamped"
-        status, printed = check_until(mend, "khepera", "--nudge", "--wait", 1)
+        fix = "set command_type in the profile to twist_stamped"
+        status, printed = check_until(fix, "khepera", "--nudge", "--wait", 1)
     assert status == 1 and "not nudged" in printed
     assert not robot.commands
 
 
 @pytest.mark.ros
-@pytest.mark.parametrize(
-    ("wiring", "verdict"),
-    [
-        ([[1, 0], [0, 1]], "matches the profile"),
-        ([[-1, 0], [0, -1]], "went backward"),
-        ([[0, 1], [1, 0]], "swap the two wheels"),
-        ([[-1, 0], [0, 1]], "one wheel is reversed"),
-        ([[0.4, 0], [0, 0.4]], "wheel_radius"),
-        ([[0, 0], [0, 0]], "did not move"),
-    ],
-)
-def test_a_nudge_tells_how_the_wheels_are_wired(graph, check_until, wiring, verdict):
-    with rehearsing(graph, KHEPERA, loss=0) as robot:
-        obey = robot.robot.command
-        robot.robot.command = lambda wheels, age: obey(np.array(wiring) @ wheels, age)
-        status, _ = check_until(verdict, "khepera", "--nudge")
+def test_a_nudge_finds_a_scanner_that_is_mounted_backward(graph, check_until):
+    backward = load_profile("turtlebot3").changed(scan_yaw=180)
+    with rehearsing(graph, backward, loss=0) as robot:
+        status, printed = check_until("scan_yaw: 180", "turtlebot3", "--nudge")
         graph.until(lambda: not robot.commands[-1].wheels.any())
-    assert status == (verdict != "matches the profile")
-    assert 0 < max(np.abs(command.wheels).max() for command in robot.commands) <= 0.06
+    assert status == 1 and printed.count("Problem:") == 1
+    assert not robot.trace().touching.any()
 
 
 @pytest.mark.ros

@@ -100,11 +100,13 @@ class DriverMessages:
 
     def _readings(self, lengths: Floats) -> Floats:
         profile = self._profile
-        readings = np.where(lengths > self._max_range, self._nothing_seen, lengths)
+        readings = np.where(
+            lengths > self._max_range, self._nothing_seen, lengths / profile.range_scale
+        )
         if profile.too_near != "measured":
             readings[lengths < profile.sensor_min_range] = {
                 "-inf": -math.inf,
-                "minimum": profile.sensor_min_range,
+                "minimum": profile.sensor_min_range / profile.range_scale,
                 "nothing_seen": self._nothing_seen,
             }[profile.too_near]
         readings[np.isnan(lengths)] = self._invalid

@@ -1,0 +1,1 @@
+"""What a robot's own readings and motion show about its sensors."""
