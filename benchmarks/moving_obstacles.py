@@ -27,7 +27,7 @@ def measure(robot, world, obstacles, seeds):
     job = Job(world, profile, world_settings=WorldSettings(moving_obstacles=int(obstacles)))
     fleet = job.fleet(seeds)
     simulator = fleet.environment.simulator
-    solid = simulator.worlds.solid
+    solid, sense = simulator.worlds.solid, simulator.sense
     into_obstacle, met = np.zeros((2, len(seeds)), bool)
 
     def watch(points):
@@ -36,7 +36,15 @@ def measure(robot, world, obstacles, seeds):
         met[gaps < profile.penalty_distance / 2] = True
         return solid(points)
 
+    def sense_blindly():
+        """As the real scanner does, which the simulator leaves out."""
+        ranges = sense()
+        is_hidden = ranges + profile.insets < profile.sensor_min_range
+        return np.where(is_hidden, profile.sensor_reach, ranges)
+
     simulator.worlds.solid = watch
+    if profile.too_near == "nothing_seen":
+        simulator.sense = sense_blindly
     traces = fleet.run(profile.steps_in(5), profile.steps_in(3))
     driving = [trace[profile.steps_in(3) :] for trace in traces]
     speed = np.mean([net_speeds(trace.pose[:, :2], profile.period).mean() for trace in driving])

@@ -32,7 +32,9 @@ def draw_world(axes: Axes, world: World | None) -> None:
         rings = [Path(np.vstack([ring, ring[:1]]), closed=True) for ring in layer.polygons]
         rings += [Path.circle((x, y), radius) for x, y, radius in layer.circles]
         outline = Path.make_compound_path(*rings)
-        axes.add_artist(PathPatch(outline, color=WALL, alpha=opacity, linewidth=0.3))
+        # Measuring so long a path, for the limits or the layout, would take seconds.
+        patch = PathPatch(outline, color=WALL, alpha=opacity, linewidth=0.3, in_layout=False)
+        axes.add_artist(patch)
     for obstacle in world.moving:
         axes.plot(*obstacle.poses[:, :2].T, ":", color=WALL, linewidth=1)
     axes.update_datalim(world.bounds)
