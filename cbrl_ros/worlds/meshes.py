@@ -44,6 +44,12 @@ class Mesh:
         )
         return np.column_stack([heights, np.bincount(which, normals[level, 2] / 2, len(heights))])
 
+    def sloping_area(self, below: float) -> float:
+        """From above, of the faces under a height that look up and are not level."""
+        normals = _normals(self.triangles[self.triangles[..., 2].max(axis=1) < below])
+        sideways, up = np.hypot(normals[:, 0], normals[:, 1]), normals[:, 2]
+        return float(up[(sideways >= LEVEL_SLOPE * up) & (sideways < up)].sum() / 2)
+
     def outlines(self, low: float, high: float) -> list[Floats]:
         """The part between two heights, from above, as the polygons of a `World`."""
         if (low, high) not in self._cuts:

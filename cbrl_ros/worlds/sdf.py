@@ -17,7 +17,7 @@ from cbrl_ros.worlds.sdf_document import read_document
 from cbrl_ros.worlds.sdf_frames import Scope
 from cbrl_ros.worlds.sdf_state import apply_state
 from cbrl_ros.worlds.sdf_survey import Survey
-from cbrl_ros.worlds.solids import floor_height
+from cbrl_ros.worlds.solids import area_under, floor_height, is_terrain
 from cbrl_ros.worlds.world import Heights, MovingObstacle, World
 
 START_FRAME = "start"
@@ -58,6 +58,10 @@ def read_sdf(path: Path, heights: Heights) -> SdfWorld:
     ]
     if survey.lost_share > 0.5:
         raise UserError(f"Most of {path} cannot be read: {summarise(unused)}.")
+    area = area_under([solid for _, solid in survey.solids])
+    for name, solid in survey.solids:
+        if is_terrain(solid, floor, area):
+            raise UserError(f"{path} has uneven ground, {name}; the robot needs a flat floor.")
     world = replace(
         _cut(survey, band, floor, heights.sensors),
         name=path.name.removesuffix(".xacro").rsplit(".", 1)[0],

@@ -13,6 +13,7 @@ from cbrl_ros.worlds.world import placed
 
 LEVEL = 1e-6  # a tilt whose cosine is this near 1 is no tilt
 LOWEST_STOREY_M = 0.5
+LOWEST_ROOF_M = 1.8
 _ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
 _BOX = np.array(list(product((-0.5, 0.5), repeat=3)))
 _PRISM = np.array([(np.cos(a) / 2, np.sin(a) / 2, z) for a in _ANGLES for z in (-0.5, 0.5)])
@@ -29,6 +30,8 @@ class Shape(Protocol):
     def bounds(self) -> Floats: ...
 
     def level_tops(self) -> Floats: ...
+
+    def sloping_area(self, below: float) -> float: ...
 
     def outlines(self, low: float, high: float) -> list[Floats]: ...
 
@@ -65,6 +68,9 @@ class Solid:
     def level_tops(self) -> Floats:
         """Rows of (height, area), for what could be a piece of floor."""
         return np.array([[self.bounds[1, 2], self.size[:2].prod()]])[: int(self.is_slab)]
+
+    def sloping_area(self, below: float) -> float:
+        return 0.0
 
     def outlines(self, low: float, high: float) -> list[Floats]:
         outline = self.outline(low, high)
@@ -107,6 +113,9 @@ class Copy:
     def level_tops(self) -> Floats:
         return self.original.level_tops()
 
+    def sloping_area(self, below: float) -> float:
+        return self.original.sloping_area(below)
+
     def outlines(self, low: float, high: float) -> list[Floats]:
         return [placed(ring, *self.pose) for ring in self.original.outlines(low, high)]
 
@@ -124,7 +133,7 @@ def floor_height(solids: list[Shape], plane: float | None) -> float:
             for solid, is_under in zip(solids, is_under_all, strict=True)
             if is_under and isinstance(solid, Solid) and solid.is_slab
         ]
-        wide = _wide_levels(solids, np.ptp(bounds.reshape(-1, 3), axis=0)[:2].prod() / 2)
+        wide = _wide_levels(solids, area_under(solids) / 2)
         tops = np.sort(bounds[:, 1, 2])
 
         def bears_most(level: float) -> bool:
@@ -135,6 +144,18 @@ def floor_height(solids: list[Shape], plane: float | None) -> float:
         # Above the lowest storey, a wide level is a ceiling or another storey.
         heights += [z for z in wide if z < max([min(wide), *heights]) + LOWEST_STOREY_M]
     return float(max(heights, default=0.0))
+
+
+def is_terrain(solid: Shape, floor: float, world_area: float) -> bool:
+    """Whether it is uneven ground under much of the world. A roof slopes too, but higher up."""
+    length, width, height = np.ptp(solid.bounds, axis=0)
+    is_wide = length * width > world_area / 2 and 5 * height < min(length, width)
+    return bool(is_wide and solid.sloping_area(floor + LOWEST_ROOF_M) > world_area / 4)
+
+
+def area_under(solids: list[Shape]) -> float:
+    corners = np.reshape([solid.bounds for solid in solids], (-1, 3))
+    return float(np.ptp(corners, axis=0)[:2].prod()) if solids else 0.0
 
 
 def _wide_levels(solids: list[Shape], least_area: float) -> list[float]:

@@ -95,6 +95,15 @@ def test_walls_that_are_only_sheets_enclose_a_room(tmp_path, build, burger):
     assert floor.reachable.sum() == 28 * 28
 
 
+def test_hilly_ground_is_refused_but_a_roof_of_the_same_shape_is_not(tmp_path, build):
+    hill = block((8, 8, 1), (0, 0, 0.5))
+    hill.vertices[hill.vertices[:, 0] > 0, 2] *= 0.3
+    hill.export(tmp_path / "hill.stl")
+    assert build(room(), model(link(mesh("hill.stl")), at(0, 0, 2.5))).unused == ()
+    with pytest.raises(UserError, match="uneven ground"):
+        build(room(), model(link(mesh("hill.stl"))))
+
+
 def test_a_second_polyline_cuts_a_hole(build):
     square = np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)])
     ring = build(model(link(polyline(2 * square) + polyline(square))))
