@@ -13,7 +13,7 @@ from typing_extensions import Self
 from cbrl_ros.errors import UserError
 from cbrl_ros.files import read_yaml
 
-RETIRED = ("wander_style",)
+RETIRED = ("wander_style", "rebalancing")
 
 
 def setting(

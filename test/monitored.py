@@ -106,7 +106,7 @@ class MonitoredRobots:
         pose = _delayed(self._poses, self._odometry_delay)
         output = self._critic.observe(ranges, pose, self._executed)
         wanted = self._actor.act(output, ranges)
-        self._executed = self._guard.step(ranges, wanted, output.balance)
+        self._executed = self._guard.step(ranges, wanted)
 
     def _pass_tick(self):
         simulator, commands = self.simulator, self._executed.wheels

@@ -183,9 +183,17 @@ def _own_readers(run: RunRecord, texts: list[str]) -> dict[Topic, Reader]:
     def numbers(message: Any) -> list[float]:
         return list(message.data.tolist())
 
+    # Bags of formats 1 and 2 hold no delay, and those of 2 a balance after the wanted speeds.
+    def critic_step(message: Any) -> list[float]:
+        row, place = numbers(message), Given._fields.index("delay")
+        return [*row[:place], 0.0, *row[place:]] if len(row) == len(step_columns) - 1 else row
+
     def wanted(message: Any) -> list[float]:
+        return numbers(message)[: len(Wanted._fields)]
+
+    def executed(message: Any) -> list[float]:
         row = numbers(message)
-        return [*row, 0.0] if len(row) == 3 else row  # bags of format 1 hold no balance
+        return [*row, *row[2:4], 0.0] if len(row) == len(GuardStep._fields) - 3 else row
 
     def keep_text(message: Any) -> list[float]:
         texts.append(message.data)
@@ -193,9 +201,9 @@ def _own_readers(run: RunRecord, texts: list[str]) -> dict[Topic, Reader]:
 
     step_columns = (*Given._fields, *Signals._fields, *["range"] * run.profile.sensor_count)
     readers = {
-        topics.CRITIC_STEP: Reader(step_columns, numbers),
+        topics.CRITIC_STEP: Reader(step_columns, critic_step),
         topics.WANTED: Reader(Wanted._fields, wanted),
-        topics.EXECUTED: Reader(GuardStep._fields, numbers),
+        topics.EXECUTED: Reader(GuardStep._fields, executed),
         topics.GUARD_EVENTS: Reader(("text",), keep_text),
     }
     return {run.topics[name]: reader for name, reader in readers.items() if name in run.topics}

@@ -57,4 +57,4 @@ def _executed(given: Given, neutral: Floats) -> Executed:
     follows = np.greater(given.follows, 0)
     wheels = np.where(follows[:, None], np.column_stack([given.left, given.right]), neutral)
     stopped, overridden = np.greater([given.stopped, given.overridden], 0)
-    return Executed(wheels, follows & stopped, overridden | ~follows)
+    return Executed(wheels, follows & stopped, overridden | ~follows, given.delay)

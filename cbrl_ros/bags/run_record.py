@@ -14,7 +14,7 @@ from cbrl_ros.files import write_atomically
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.robot.ranges import range_message_type
 
-VERSION = 2
+VERSION = 3
 SETTINGS_TOPIC = "recorder/settings"  # String: JSON
 POLICY_TOPIC = "recorder/policy"  # UInt8MultiArray: the policy file that the run began with
 

@@ -61,8 +61,8 @@ def with_teleoperation(steps: Steps, executed: Series, period: float) -> Steps:
     given = steps.given
     held = [
         executed["mode"] == Mode.TELEOP,
-        executed["left"],
-        executed["right"],
+        executed["expected_left"],
+        executed["expected_right"],
         executed["stopped"],
     ]
     share, left, right, stopped = _held_means(executed.time, np.column_stack(held), given.time).T
@@ -100,7 +100,7 @@ def resample(
     left, right = np.nan_to_num(wheels).T
     elapsed, never = np.arange(len(time)), np.zeros(len(time))
     stamps = clock[chosen] + profile.period
-    columns = [stamps, elapsed, never, follows, left, right, never, never, *pose.T]
+    columns = [stamps, elapsed, never, follows, left, right, never, never, *pose.T, never]
     return Steps(Series(Given._fields, time, np.column_stack(columns)), readings)
 
 

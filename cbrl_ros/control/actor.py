@@ -4,18 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cbrl_ros.arrays import Floats
+from cbrl_ros.arrays import Floats, pairs
 from cbrl_ros.control.critic_output import CriticOutput
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.control.tuning import EsnTuning
 from cbrl_ros.control.wander import Wander
 from cbrl_ros.learning.exploration import Chaos, explore
-from cbrl_ros.robot.kinematics import traction, wheels_of_action
+from cbrl_ros.robot.kinematics import wheels_of_action
 from cbrl_ros.robot.profile import Profile
+
+STANDING = -0.6  # an action's speed: a fifth of the top
 
 
 class Actor:
-    """a ← clip(a + η [u G ∂J/∂a - (a - a₀)]),  u = clip(-J - tolerance, 0, most)
+    """a ← clip(a + η [u G ∂J/∂a - (a - a₀)]),  u = max(-J - tolerance, 0)
 
     Where the critic predicts no penalty the urgency u is 0, and the action settles on a₀: ahead,
     with a slow chaotic wander. The more it predicts, the harder the actor climbs its value J.
@@ -28,32 +30,34 @@ class Actor:
         self._top_speed = profile.driving_speed
         chaos = Chaos(tuning.chaos_gain, tuning.chaos_leak)
         self._explorer = explore(settings.exploration, seeds, 2, chaos)
-        self._spread = settings.exploration_gain * np.array([1.0, tuning.turn_exploration])
+        self.spread = settings.exploration_gain * np.array([1.0, tuning.turn_exploration])
         self._actions: Floats = np.zeros((len(seeds), 2))
         self._wander = Wander(len(seeds))
         self._stood = np.zeros(len(seeds))
 
-    def act(self, critic: CriticOutput, ranges: Floats) -> Floats:
-        """Wanted wheel speeds (seeds, 2) in m/s. The ranges reach them only through the critic."""
+    def act(self, critic: CriticOutput, ranges: Floats, rest: Floats | None = None) -> Floats:
+        """Wanted wheel speeds (seeds, 2) in m/s. The ranges reach them only through the critic.
+
+        `rest` (seeds, 2) is the a₀ of a robot that has somewhere to go. NaN leaves it as it is.
+        """
         gains, chaos = critic.gains, next(self._explorer)
-        self._wander.step(chaos[:, 1], critic.value, gains)
-        rest = np.full_like(self._actions, gains.eagerness)
+        turn = self._wander.turn(chaos[:, 1], critic.value, gains)
+        own = pairs(np.full(len(turn), gains.eagerness), turn)
+        rest = own if rest is None else np.where(np.isnan(rest), own, rest)
         # A shorter step changes the value less, though the same action is called for.
-        climbing = np.array([gains.speed_gain, gains.turn_gain]) / gains.time_scale
+        climbing = pairs(gains.speed_gain, gains.turn_gain) / gains.time_scale
         actions = self._actions
         for _ in range(int(gains.climb_steps)):
             value, gradient = critic.q_function.at(actions)
-            urgency = (-value - gains.tolerance).clip(0, gains.max_urgency)
-            rest[:, 1] = self._wander.turn(urgency, gradient[:, 1])
+            urgency = np.maximum(-value - gains.tolerance, 0)
             pull = urgency[:, None] * climbing * gradient - (actions - rest)
-            actions = (actions + gains.climb_rate * pull).clip(-1, 1)
-        self._stood = np.where(actions[:, 0] < gains.standing_speed, self._stood + 1, 0)
+            actions = (actions + pull / (gains.climb_steps - 1)).clip(-1, 1)
+        standing = (actions[:, 0] < STANDING) & (rest[:, 0] > STANDING)
+        self._stood = np.where(standing, self._stood + 1, 0)
         stalled = self._stood * gains.time_scale > gains.stall_steps
         actions[stalled, 1] = np.sign(self._wander.drift[stalled])
         working = critic.faulty == 0
         self._actions = np.where(working[:, None], actions, 0.0)
-        self._wander.note_urgency(urgency, working)
-        explored = (self._actions + critic.exploration[:, None] * self._spread * chaos).clip(-1, 1)
-        # The stronger wheel is held back as far as the weaker one lags.
+        explored = (self._actions + critic.exploration[:, None] * self.spread * chaos).clip(-1, 1)
         wheels = wheels_of_action(explored, gains.turn_share, self._top_speed)
-        return np.where(working[:, None], wheels * traction(-critic.balance), 0.0)
+        return np.where(working[:, None], wheels, 0.0)

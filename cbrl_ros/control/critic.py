@@ -6,27 +6,26 @@ from dataclasses import fields
 import numpy as np
 from numpy.typing import NDArray
 
-from cbrl_ros.arrays import Flags, Floats
-from cbrl_ros.control.critic_output import ACTOR_SETTINGS, ActorGains, CriticOutput
+from cbrl_ros.arrays import Flags, Floats, grouped, parts_of
+from cbrl_ros.control.critic_output import ACTOR_SETTINGS, ACTOR_TUNING, ActorGains, CriticOutput
+from cbrl_ros.control.mirror import ACTION_SIGNS, mirror_matrix
 from cbrl_ros.control.policy import Policy
+from cbrl_ros.control.predictor import Predictor
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.control.tuning import EsnTuning
-from cbrl_ros.learning.balance import Balance
 from cbrl_ros.learning.exploration_schedule import ExplorationSchedule
 from cbrl_ros.learning.q_function import QFunction
-from cbrl_ros.learning.readout import Lstd, Rls
-from cbrl_ros.learning.reservoir import Reservoir
+from cbrl_ros.learning.readout import SOLVE_STEPS, Lstd, Rls
+from cbrl_ros.learning.reservoir import EchoStateNetwork
 from cbrl_ros.robot.guard import Executed
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.scoring import nearness_penalty
 from cbrl_ros.tasks.avoid import AvoidRules
 
-SOLVE_STEPS = 20
 POSE_INPUTS = 4
 POSE_SCALE = 0.1
-ACTION_SCALES = (0.55, 1.0)  # speed, turn
-SENSORS_AHEAD, SIDE_WEIGHT, REAR_WEIGHT = 6, 0.4, 0.1
-ACTION_SIGNS = np.array([(1.0, 1.0), (1.0, -1.0)])
+ACTION_SCALES = (0.5, 1.0)  # of speed and turn: the wheels get half of a change in speed
+SENSORS_AHEAD = 6  # the khepera's, for which range_gain means what it says
 DIVERGED = 2000.0  # no run of penalties adds up to a tenth of this
 BLOCK_SEEDS, BLOCK_WEIGHTS = 64, 1_000_000
 
@@ -47,7 +46,6 @@ def array_shapes(settings: LearnerSettings, sensors: int) -> dict[str, tuple[int
         "readout": (neurons + 1,),
         "moments": (neurons + 1, neurons + 1 + (settings.rule == "lstd")),
         "exploration": (),
-        "balance": (),
     }
 
 
@@ -66,10 +64,12 @@ class Critic:
         self.learning = True
         self._count = count = len(seeds)
         self._rules = rules = AvoidRules(profile, tuning)
-        twins = mirror_order(profile) if settings.mirror and not settings.use_pose else None
+        mirror = mirror_matrix(profile) if settings.mirror and not settings.use_pose else None
         # A stream is the robot as it is, or its mirror image.
-        self._sensor_order = np.array([range(profile.sensor_count), *([twins] if twins else [])])
-        self._action_signs = ACTION_SIGNS[: len(self._sensor_order)]
+        self._mirrors = np.array(
+            [np.eye(profile.sensor_count), *([] if mirror is None else [mirror])]
+        )
+        self._action_signs = ACTION_SIGNS[: len(self._mirrors)]
         size = settings.neurons + 1
         self._readout = (
             Lstd(count, size, trace_decay=settings.trace_decay, ridge=settings.ridge)
@@ -79,32 +79,31 @@ class Critic:
         self._schedule = ExplorationSchedule(
             np.ones(count), settings.exploration_time * profile.control_rate
         )
-        self._balance = Balance(np.zeros(count), settings.rebalancing * rules.time_scale)
+        self.predictor = Predictor(profile, settings, seeds, tuning, self._mirrors)
+        # A policy that has no predictor yet learns one, even while it is frozen.
+        self._lacks_predictor = policy is not None
         if policy:
-            arrays = {k: v[None].repeat(count, axis=0) for k, v in policy.arrays.items()}
-            # Two robots of one profile cannot be told apart, so each measures its own wheels.
-            self.restore(arrays | {"balance": np.zeros(count)})
+            self.restore({k: v[None].repeat(count, axis=0) for k, v in policy.arrays.items()})
         else:
             self.reservoir = _draw_reservoir(profile, settings, seeds)
         chosen = (getattr(settings, name) for name in ACTOR_SETTINGS)
         scales = rules.time_scale, rules.turn_share
-        self._gains = ActorGains._make([*chosen, *scales, *tuning.model_dump().values()])
+        self.gains = ActorGains._make(
+            [*chosen, *scales, *(getattr(tuning, name) for name in ACTOR_TUNING)]
+        )
         self._keep_as_good()
         self._steps = 0
         self._ranges: Floats = np.full((count, profile.sensor_count), profile.sensor_reach)
         self.interrupt()
 
-    @property
-    def balance(self) -> Floats:
-        return self._balance.value
-
     def interrupt(self) -> None:
         """The next step does not follow the last one, as after a pause or a lost message."""
-        streams = len(self._sensor_order)
+        streams = len(self._mirrors)
         self._drive: Floats | None = None
         self._features: Floats = np.zeros((self._count, streams, self.settings.neurons + 1))
         self._reward: Floats = np.zeros(self._count)
         self._readout.cut_trace()
+        self.predictor.interrupt()
 
     def observe(self, ranges: Floats, pose: Floats, executed: Executed | None) -> CriticOutput:
         """Takes this step's ranges (seeds, sensors) and odometry pose (seeds, 3), with what was
@@ -112,12 +111,16 @@ class Critic:
         last value.
         """
         self._ranges = ranges = np.where(np.isnan(ranges), self._ranges, ranges)
+        if executed and self._drive is not None:
+            self.predictor.follow(executed.wheels, executed.delay)
+        else:
+            self.interrupt()
+        if self.settings.predictor:
+            ranges = self.predictor.step(ranges, self.learning or self._lacks_predictor)
         actions: Floats = np.zeros((self._count, 2))
         td_error: Floats = np.zeros(self._count)
-        if executed is None or self._drive is None:
-            self.interrupt()
-        else:
-            actions = self._rules.actions(executed.wheels, self.balance)
+        if executed and self._drive is not None:
+            actions = self._rules.actions(executed.wheels)
             td_error = self._complete_step(self._drive, actions, executed)
         self._reward = self._rules.reward(ranges, actions, self.settings)
         self._drive = self.reservoir.drive(self._features[..., :-1], self._inputs(ranges, pose))
@@ -130,35 +133,41 @@ class Critic:
         return CriticOutput(
             value,
             td_error,
-            nearness_penalty(ranges, self.profile),
+            nearness_penalty(self._ranges, self.profile),
             self._reward,
             self._schedule.level * self.learning,
             faulty.astype(float),
-            self.balance,
-            self._gains,
+            self.gains,
             q_function,
         )
 
     def arrays(self) -> dict[str, NDArray]:
         """All that it has learned, with a row for each seed."""
-        return vars(self.reservoir) | {
-            "readout": self._readout.weights,
-            "moments": self._readout.moments,
-            "exploration": self._schedule.level,
-            "balance": self._balance.evidence,
-        }
+        return (
+            vars(self.reservoir)
+            | grouped(predictor=self.predictor.arrays())
+            | {
+                "readout": self._readout.weights,
+                "moments": self._readout.moments,
+                "exploration": self._schedule.level,
+            }
+        )
 
     def restore(self, arrays: Mapping[str, NDArray]) -> None:
-        self.reservoir = Reservoir(*(arrays[field.name] for field in fields(Reservoir)))
+        self.reservoir = EchoStateNetwork(
+            *(arrays[field.name] for field in fields(EchoStateNetwork))
+        )
         self._readout.weights, self._readout.moments = arrays["readout"], arrays["moments"]
         self._schedule.level = arrays["exploration"]
-        self._balance.believe(arrays["balance"])
+        if predictor := parts_of(arrays, "predictor"):
+            self.predictor.restore(predictor)
+            self._lacks_predictor = False
         self._keep_as_good()
 
     def _inputs(self, ranges: Floats, pose: Floats) -> Floats:
         inputs = 1 - ranges / self.profile.sensor_reach + self._tuning.nearness_offset
         if not self.settings.use_pose:
-            return inputs.take(self._sensor_order, axis=1)
+            return (inputs[:, None, None] @ self._mirrors)[:, :, 0]
         (x, y, yaw), span = pose.T, self._tuning.pose_span * self.profile.sensor_reach
         # Rounding makes a heading that went through a quaternion the same as one that did not.
         place = np.stack([x / span, y / span, np.cos(yaw), np.sin(yaw)], axis=1).round(6)
@@ -178,7 +187,6 @@ class Critic:
         td_error = (reward + (self._readout.weights * difference).sum(axis=1)) * features[:, 0, -1]
         if self.learning:
             self._learn(features, reward, discount, following, td_error)
-            self._rebalance(features[:, 0, :-1], actions, td_error * ~executed.overridden)
         else:
             self._readout.cut_trace()
         self._features = following
@@ -194,19 +202,12 @@ class Critic:
         self._readout.add(
             features, reward[:, None] * each, discount[:, None] * each, following, level[:, None]
         )
-        self._schedule.update(error / max(self.settings.stop_penalty, 1))
+        self._schedule.update(error / np.maximum(self.settings.stop_penalty, 1))
         self._steps += 1
         if self._steps % SOLVE_STEPS == 0:
             self._keep_as_good()
             memory_steps = self.settings.memory_time * self.profile.control_rate
             self._readout.solve(keep=np.exp(-SOLVE_STEPS * level / memory_steps))
-
-    def _rebalance(self, state: Floats, actions: Floats, error: Floats) -> None:
-        """While exploration is high, the errors come from the critic itself and not the wheels."""
-        slope = self._readout.weights[:, :-1] * (1 - state**2)
-        by_turn = (slope * self.reservoir.motor[:, 1]).sum(axis=1)
-        by_balance = by_turn * self._rules.turn_by_balance(actions)
-        self._balance.update(error, by_balance, trust=1 - self._schedule.level)
 
     def _keep_as_good(self) -> None:
         self._good = self._readout.weights.copy(), self._readout.moments.copy()
@@ -223,13 +224,15 @@ class Critic:
             weights[seeds] = 0
 
 
-def _draw_reservoir(profile: Profile, settings: LearnerSettings, seeds: Sequence[int]) -> Reservoir:
+def _draw_reservoir(
+    profile: Profile, settings: LearnerSettings, seeds: Sequence[int]
+) -> EchoStateNetwork:
     """The robot drives forward, so what lies ahead gets most of the reservoir."""
     facing = np.cos(profile.bearings)
     density = max(1, (facing > -0.1).sum()) / SENSORS_AHEAD
-    weights = np.maximum(SIDE_WEIGHT + (1 - SIDE_WEIGHT) * facing, REAR_WEIGHT) / np.sqrt(density)
+    weights = np.exp(facing - 1) / np.sqrt(density)
     scales = [*weights, *[POSE_SCALE] * POSE_INPUTS * settings.use_pose]
-    return Reservoir.draw(
+    return EchoStateNetwork.draw(
         seeds,
         neurons=settings.neurons,
         connectivity=settings.connectivity,
@@ -238,18 +241,3 @@ def _draw_reservoir(profile: Profile, settings: LearnerSettings, seeds: Sequence
         action_scales=[settings.action_gain * scale for scale in ACTION_SCALES],
         bias_scale=settings.bias_gain,
     )
-
-
-def mirror_order(profile: Profile) -> list[int] | None:
-    """For each sensor, the one opposite it across the robot's axis; None if one has no twin."""
-    directions = np.exp(1j * profile.bearings)
-    mismatch = np.abs(directions[:, None] - directions.conj())
-    order = []
-    for sensor in range(profile.sensor_count):
-        twins = np.flatnonzero(mismatch[sensor] < np.radians(2))
-        alike = np.flatnonzero(np.abs(directions - directions[sensor]) < np.radians(2))
-        if len(twins) != len(alike):
-            return None
-        # Of two sensors that point the same way, each is taken as the other's twin.
-        order.append(int(twins[::-1][alike.searchsorted(sensor)]))
-    return order

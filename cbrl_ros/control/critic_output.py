@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from cbrl_ros.arrays import Floats
-from cbrl_ros.control.tuning import EsnTuning
 from cbrl_ros.learning.q_function import QFunction
 
-SIGNALS = ("value", "td_error", "penalty", "reward", "exploration", "faulty", "balance")
-ACTOR_SETTINGS = ("eagerness", "speed_gain", "turn_gain", "tolerance", "wander")
+SIGNALS = ("value", "td_error", "penalty", "reward", "exploration", "faulty")
+ACTOR_SETTINGS = ("eagerness", "speed_gain", "turn_gain", "tolerance", "wander", "discount")
+ACTOR_TUNING = ("climb_steps", "stall_steps", "drift_steps", "full_urgency", "wander_damping")
 # The policy's numbers that the actor goes by, so that loading one in the critic is enough.
-GAINS = (*ACTOR_SETTINGS, "time_scale", "turn_share", *EsnTuning.model_fields)
+GAINS = (*ACTOR_SETTINGS, "time_scale", "turn_share", *ACTOR_TUNING)
 ActorGains: Any = namedtuple("ActorGains", GAINS)  # type: ignore[misc]
 
 
@@ -25,7 +25,6 @@ class CriticOutput:
     reward: Floats  # (robots,): what the critic learns to predict; see AvoidRules.reward
     exploration: Floats  # (robots,): how much to explore, from 0 to 1
     faulty: Floats  # (robots,): 1 where the critic failed in this step and the robot must stop
-    balance: Floats  # (robots,): of the wheels, as `traction` takes it
     gains: Any  # ActorGains
     q_function: QFunction
 

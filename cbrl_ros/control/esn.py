@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import Self
 
-from cbrl_ros.arrays import Floats
+from cbrl_ros.arrays import Floats, grouped, parts_of
 from cbrl_ros.control.actor import Actor
 from cbrl_ros.control.agent import Agent
 from cbrl_ros.control.braitenberg import Braitenberg
 from cbrl_ros.control.critic import Critic, array_shapes, seeds_in_cache
 from cbrl_ros.control.policy import Policy
+from cbrl_ros.control.predictor import predictor_shapes
 from cbrl_ros.control.settings import STRUCTURE, LearnerSettings
 from cbrl_ros.control.tuning import EsnTuning
 from cbrl_ros.errors import UserError
@@ -63,7 +64,7 @@ class EsnActorCritic(Agent):
         state, self.critic.learning = environment.state, self.learning
         output = self.critic.observe(state.ranges, state.pose, environment.executed)
         wanted = self.actor.act(output, state.ranges)
-        environment.drive(wanted, output.balance)
+        environment.drive(wanted)
         environment.signals = output.penalty, output.reward, output.value, output.exploration
         return wanted
 
@@ -102,8 +103,11 @@ class EsnActorCritic(Agent):
 
     def _stored_settings(self, policy: Policy) -> Any:
         settings = LearnerSettings.checked(policy.settings)
-        EsnTuning.checked(policy.tuning)
-        for name, shape in array_shapes(settings, len(policy.robot["sensor_bearings"])).items():
+        tuning, sensors = EsnTuning.checked(policy.tuning), len(policy.robot["sensor_bearings"])
+        shapes = array_shapes(settings, sensors)
+        if parts_of(policy.arrays, "predictor"):
+            shapes |= grouped(predictor=predictor_shapes(tuning, sensors))
+        for name, shape in shapes.items():
             if policy.arrays[name].shape != shape:
                 raise UserError(f"its array '{name}' is damaged.")
         return settings

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from cbrl_ros.control import topics
 from cbrl_ros.control.critic_output import GAINS, SIGNALS
 from cbrl_ros.control.topics import ActorStep, Given, GuardStep, Signals, SimState, Wanted
+from cbrl_ros.robot.motion_model import Motion
 
 RANGES = "each range"
 
@@ -41,7 +42,10 @@ LAYOUTS = {
         ("stamp", *SIGNALS, *GAINS), "each neuron's input, action weights and readout", SIGNALS
     ),
     # The guard answers speeds that are no numbers with a stop.
-    topics.WANTED: Layout(Wanted._fields, may_be_nan=Wanted._fields[1:], last_is_optional=True),
+    topics.WANTED: Layout(
+        (*Wanted._fields, "unused"), "", (*Wanted._fields[1:], "unused"), last_is_optional=True
+    ),
+    topics.MOTION: Layout(Motion._fields),
     topics.EXECUTED: Layout(GuardStep._fields),
     topics.SIM_STATE: Layout(SimState._fields),
     topics.ACTOR_STEP: Layout(ActorStep._fields, RANGES, ("x", "y", "yaw", "goal_x", "goal_y")),

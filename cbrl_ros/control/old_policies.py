@@ -3,8 +3,6 @@
 import re
 from typing import Any
 
-import numpy as np
-
 from cbrl_ros.files import shipped_names
 from cbrl_ros.robot.profile import FOLDER, load_profile
 from cbrl_ros.settings import without_retired
@@ -23,7 +21,7 @@ def _esn(header: dict[str, Any], arrays: dict[str, Any]) -> Parts:
     bearings = header["sensor_bearings"]
     task = {"name": "avoid", "observation_size": len(bearings) + 3, "action_size": 2}
     robot = _robot(header["robot"], bearings, header["sensor_reach"])
-    return {"kind": "esn", "task": task, "robot": robot}, {"balance": np.zeros(()), **arrays}
+    return {"kind": "esn", "task": task, "robot": robot}, arrays
 
 
 def _td3(header: dict[str, Any], arrays: dict[str, Any]) -> Parts:

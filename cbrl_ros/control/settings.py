@@ -20,8 +20,8 @@ class LearnerSettings(RewardSettings):
         0.2, "Strength of the reservoir's memory; 0 gives none.", low=0, high=1.5
     )
     connectivity: float = setting(0.2, "Share of neuron pairs that are joined.", low=0.01, high=1)
-    range_gain: float = setting(0.7, "Weight from a front sensor to a neuron.", low=0.01, high=10)
-    action_gain: float = setting(0.23, "Largest weight from an action.", low=0.01, high=10)
+    range_gain: float = setting(0.87, "Weight from a front sensor to a neuron.", low=0.01, high=10)
+    action_gain: float = setting(0.21, "Largest weight from an action.", low=0.01, high=10)
     bias_gain: float = setting(1.1, "Largest bias of a neuron.", low=0, high=10)
     use_pose: bool = setting(
         False, "Also give the critic the odometry pose, which ties a policy to one place."
@@ -37,14 +37,9 @@ class LearnerSettings(RewardSettings):
         low=1,
         high=1e6,
     )
-    mirror: bool = setting(
-        True, "Also learn from the left-right mirror image, if the sensors are symmetric."
-    )
-    rebalancing: float = setting(
-        0.015,
-        "How fast it learns to make up for a weak wheel; 0 takes the wheels as equal.",
-        low=0,
-        high=0.1,
+    mirror: bool = setting(True, "Also learn from the left-right mirror image of each step.")
+    predictor: bool = setting(
+        True, "Act on the ranges that are predicted for the moment when the command takes effect."
     )
     eagerness: float = setting(
         1.15,
@@ -54,10 +49,10 @@ class LearnerSettings(RewardSettings):
         high=3,
     )
     speed_gain: float = setting(
-        1.5, "How hard the actor's speed follows the critic.", low=0, high=100
+        1.4, "How hard the actor's speed follows the critic.", low=0, high=100
     )
     turn_gain: float = setting(1.2, "How hard its steering follows the critic.", low=0, high=100)
-    tolerance: float = setting(0.51, "Predicted penalty that the actor ignores.", low=0, high=100)
+    tolerance: float = setting(0.48, "Predicted penalty that the actor ignores.", low=0, high=100)
     wander: float = setting(
         0.39,
         "Largest chaotic steering that stays when frozen. With none, the robot repeats one lap.",

@@ -30,6 +30,7 @@ ROUTE, OBSTACLES = "actor/route", "actor/obstacles"  # Path, PointCloud2
 NAVIGATE_TO_POSE = "navigate_to_pose"  # Nav2's action
 WORLD_FRAME = "world"
 EXECUTED = "guard/executed"  # GuardStep
+MOTION = "guard/motion"  # Motion
 SIM_STATE = "sim/state"  # SimState
 WHEEL_SPEEDS = "wheel_speeds"  # left and right in rad/s, for a joint velocity controller
 SIGNAL_TOPICS = {  # Float64
@@ -45,12 +46,11 @@ TELEOP_STAMPED = "cmd_vel_teleop_stamped"  # TwistStamped
 
 
 class Wanted(NamedTuple):
-    """Wheel speeds in m/s, and the balance that tells the guard how they will curve."""
+    """Wheel speeds in m/s."""
 
     stamp: float
     left: float
     right: float
-    balance: float = 0.0
 
 
 class Mode(IntEnum):
@@ -68,6 +68,9 @@ class GuardStep(NamedTuple):
     right: float = 0.0
     stopped: float = 0.0
     overridden: float = 0.0
+    expected_left: float = 0.0  # the speeds that the motion model expects of these commands
+    expected_right: float = 0.0
+    delay: float = 0.0  # from the ranges to the wheels, beyond the control period
 
 
 class SimState(NamedTuple):
@@ -111,6 +114,7 @@ class Given(NamedTuple):
     x: float
     y: float
     yaw: float
+    delay: float = 0.0
 
     @property
     def pose(self) -> Floats:
@@ -121,7 +125,8 @@ class Given(NamedTuple):
         if not self.follows:
             return None
         wheels = np.array([[self.left, self.right]])
-        return Executed(wheels, np.array([self.stopped > 0]), np.array([self.overridden > 0]))
+        flags = np.array([[self.stopped], [self.overridden]]) > 0
+        return Executed(wheels, flags[0], flags[1], self.delay)
 
 
 class Signals(NamedTuple):

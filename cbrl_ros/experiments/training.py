@@ -3,7 +3,7 @@
 import signal
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from cbrl_ros.plugins import plugin_checksums
 from cbrl_ros.report.run_page import write_run_results
 from cbrl_ros.results import write_settings
 from cbrl_ros.robot.guard import Guard, GuardSettings
+from cbrl_ros.robot.motion_model import Motion
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.seeds import checked_seeds
 from cbrl_ros.settings import given_values
@@ -141,6 +142,7 @@ def drive(
         facts["top_speed_mps"] = Guard(task.profile, task.guard).top_speed
         facts |= {"notices": agent.notices()} if agent.notices() else {}
         facts |= {"left_out_of_world": list(task.world.unused)} if task.world.unused else {}
+        facts["motion"] = [Motion(*r.history["motion"].tolist())._asdict() for r in results]
         scored = (_traces(results), run.learning_steps, getattr(agent.settings, "discount", 0))
         summary = write_run_results(folder, task.world, task.profile, *scored, facts)
         if stop:
@@ -155,4 +157,5 @@ def simulate(job: Job, seeds: Iterable[int]) -> dict[int, Trace]:
 
 
 def _traces(results: Iterable[Result]) -> dict[int, Trace]:
-    return {result.seed: Trace(**result.history) for result in results}
+    names = [field.name for field in fields(Trace)]
+    return {result.seed: Trace(*(result.history[name] for name in names)) for result in results}

@@ -9,6 +9,8 @@ import numpy as np
 
 from cbrl_ros.arrays import Flags, Floats
 
+SOLVE_STEPS = 20
+
 
 def discounted_returns(rewards: Floats, discount: float) -> Floats:
     """What J tries to foresee: r(k) + γ r(k+1) + γ² r(k+2) + ..., along the first axis."""
@@ -106,3 +108,24 @@ class Rls:
         """The weights are always up to date. Forgetting ends where doubt is back at its start."""
         doubt = self._ridge * np.einsum("sii->si", self.moments).max(axis=1)
         self.moments /= np.clip(doubt, keep, 1)[:, None, None]
+
+
+class Ridge:
+    """Y = Φ W, where W solves (ΦᵀΦ + ridge I) W = ΦᵀY."""
+
+    def __init__(self, seeds: int, size: int, outputs: int, ridge: float) -> None:
+        self.weights: Floats = np.zeros((seeds, size, outputs))
+        self.moments: Floats = np.zeros((seeds, size, size + outputs))
+        self._ridge = ridge * np.eye(size)
+        self._rows: list[Floats] = []
+
+    def add(self, features: Floats, targets: Floats) -> None:
+        self._rows.append(np.concatenate([features, targets], axis=2))
+
+    def solve(self, keep: float) -> None:
+        rows, size = np.concatenate(self._rows, axis=1), len(self._ridge)
+        self.moments = keep * self.moments + rows[..., :size].transpose(0, 2, 1) @ rows
+        self._rows = []
+        self.weights = np.linalg.solve(
+            self.moments[..., :size] + self._ridge, self.moments[..., size:]
+        )

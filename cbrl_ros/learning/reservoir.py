@@ -22,7 +22,7 @@ def recurrent_weights(
 
 
 @dataclass(frozen=True)
-class Reservoir:
+class EchoStateNetwork:
     """x(k) = tanh(x(k-1) W + s(k) W_s + b + a(k) W_a)
 
     x is the state, s the sensed inputs and a the action, all rows. States have the shape
@@ -45,7 +45,7 @@ class Reservoir:
         input_scales: Sequence[float],
         action_scales: Sequence[float],
         bias_scale: float,
-    ) -> "Reservoir":
+    ) -> "EchoStateNetwork":
         """An input's weights are ± its scale; an action's, and the bias, lie within ± theirs."""
         draws = []
         for seed in seeds:

@@ -10,8 +10,9 @@ from rclpy.qos import qos_profile_sensor_data
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.nodes.base import LOOP_QOS
+from cbrl_ros.nodes.channel import Channel
 from cbrl_ros.nodes.message_types import message_class
-from cbrl_ros.nodes.readings import Channel, Readings
+from cbrl_ros.nodes.readings import Readings
 from cbrl_ros.nodes.robot_node import RobotNode
 from cbrl_ros.nodes.settings import Wiring
 from cbrl_ros.robot.motion import pose_of
@@ -40,6 +41,9 @@ class SensingNode(RobotNode):
     def on_reading(self) -> None:
         pass
 
+    def on_pose(self) -> None:
+        pass
+
     def on_distances(self, topic: int, distances: float | Floats) -> None:
         """The ranges of one message on `profile.range_topics[topic]`, not cut at the reach."""
 
@@ -50,6 +54,7 @@ class SensingNode(RobotNode):
             self.readings.distances[source.sensors] = distances = source.measure(message)
             self.readings.ranges[source.sensors] = ranges = source.clip(distances)
             channel.valid = not math.isnan(ranges if isinstance(ranges, float) else ranges.sum())
+            self.readings.beams = source.points()
             self.on_distances(index, distances)
             self.on_reading()
 
@@ -61,6 +66,7 @@ class SensingNode(RobotNode):
             channel.valid = bool(np.isfinite(pose).all())
             if channel.valid:
                 self.readings.pose = pose
+                self.on_pose()
             self.on_reading()
 
     def _arrival(self) -> float:

@@ -76,14 +76,16 @@ class Safety(Settings):
     arm: bool = setting(False, "Start armed. Otherwise the robot stands until guard/arm is called.")
     timeout: float = setting(
         0.23,
-        "Silence of a sensor or the actor that stops the robot; at least 1.2 of its periods.",
+        "Silence of a sensor or the actor that stops the robot on a good link; at least 1.2 of its "
+        "periods. The jitter and the losses that the guard measures make it longer.",
         unit="s",
         low=0.02,
         high=10,
     )
     max_delay: float = setting(
-        0.25,
-        "A reading that is older than this on arrival is stale, and stops the robot.",
+        0.8,
+        "A reading that is older than this on arrival is stale, and stops the robot. Below it, the "
+        "guard measures the delay and allows for it.",
         unit="s",
         low=0.01,
         high=10,

@@ -26,6 +26,14 @@ from cbrl_ros.worlds.notices import world_notices
 from cbrl_ros.worlds.world import World
 
 CLIP_S = 30.0
+MOTION = {
+    "delay": "delay with lag (s)",
+    "delay_deviation": "its deviation (s)",
+    "lag": "lag (s)",
+    "left_gain": "left gain",
+    "right_gain": "right gain",
+    "dead_band": "dead band (m/s)",
+}
 COLUMNS = {
     "net_speed_mps": "net speed (m/s)",
     "distance_m": "distance (m)",
@@ -166,8 +174,14 @@ def _add_tables(page: Page, summary: Mapping[str, Any], facts: Mapping[str, Any]
             page.heading(f"Each seed, {phase}")
             rows = [[run["seed"], *map(run[phase].get, COLUMNS)] for run in summary["runs"]]
             page.table(["seed", *COLUMNS.values()], rows)
+    if models := facts.get("motion"):
+        page.heading("What each robot measured of its own motion")
+        runs = zip(summary["runs"], models, strict=True)
+        rows = [[run["seed"], *(round(model[key], 3) for key in MOTION)] for run, model in runs]
+        page.table(["seed", *MOTION.values()], rows)
     if facts:
         page.heading("This run")
         page.table(
-            ["fact", "value"], [row for row in facts.items() if row[0] != "left_out_of_world"]
+            ["fact", "value"],
+            [row for row in facts.items() if row[0] not in ("left_out_of_world", "motion")],
         )

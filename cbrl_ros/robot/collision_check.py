@@ -1,7 +1,8 @@
 """Whether a move leaves room to stop. Points are complex, x ahead + iy left of the body's centre.
 
 Three things can be in the way: what a sensor sees, a right-angled corner that hides between two
-sensors, and what was seen a moment ago and now lies beside the robot where no sensor looks.
+sensors, and what was seen a moment ago and now lies where no sensor looks. All are judged from
+where the robot will be once the commands that are already on their way have been carried out.
 """
 
 import math
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from cbrl_ros.arrays import Flags, Floats
+from cbrl_ros.robot.kinematics import seen_after
 from cbrl_ros.robot.profile import Profile
 
 SIDE_SHARE = 0.4  # of the margin: a wall beside the robot is not in its way
@@ -25,12 +27,13 @@ MOST_REFUTED, REFUTED_BY_CHANCE = 0.2, 16.0  # a share of the echoes checked, an
 
 
 class CollisionCheck:
-    def __init__(self, profile: Profile, margin: float, reaction_time: float, count: int) -> None:
+    """In each step, call `look` and then ask `blocked`."""
+
+    def __init__(self, profile: Profile, margin: float, count: int) -> None:
         """`margin` is the gap, in metres, to leave beyond the sensors' blind distance."""
-        self._profile, self._margin = profile, margin
-        self._blind = profile.blind_distance
-        self.reaction_time = reaction_time
-        self._facing = np.cos(profile.bearings)
+        self._profile, self._margin, self._body = profile, margin, profile.outline
+        self._blind, self._rim = profile.blind_distance, profile.rim_points
+        self._directions = np.exp(1j * profile.bearings)
         half_width = math.radians(profile.sensor_width) / 2
         # Each sensor with its neighbour to the left, and the angle between their fields of view.
         right = np.argsort(profile.bearings % math.tau)
@@ -38,100 +41,156 @@ class CollisionCheck:
         starts = profile.bearings[right] % math.tau
         gaps = np.diff(starts, append=starts[0] + math.tau) - 2 * half_width
         pairs = np.stack([right, left])
-        edges = np.exp(1j * (profile.bearings[pairs] + [[half_width], [-half_width]]))
+        to_edges = np.exp(1j * np.array([[half_width], [-half_width]]))
+        facing = (self._directions[pairs] * to_edges).real
         # A corner comes into a gap at the side only past a sensor, so there memory serves.
-        head_on = (np.abs(edges.real) > 0.5).all(axis=0) & (gaps <= WIDEST_GAP)
+        head_on = (np.abs(facing) > 0.5).all(axis=0) & (gaps <= WIDEST_GAP)
         hiding = gaps > NARROWEST_GAP
-        self._pairs, self._edges = pairs[:, hiding & head_on], edges[:, hiding & head_on]
-        self._flanking = np.unique(pairs[hiding & ~head_on & (edges.real > -0.1)])
-        self._flank_directions = np.exp(1j * profile.bearings[self._flanking])
+        self._pairs, self._to_edges = pairs[:, hiding & head_on], to_edges
+        # The corners of a polygon swing out in a turn, toward whatever it has passed.
+        self._remembered = np.unique(pairs[hiding & (facing > -0.1) | bool(profile.footprint)])
+        # A scanner with no gaps needs no guess at what lies beside an echo.
+        self._sees_outlines = bool(profile.footprint) and profile.range_type == "LaserScan"
         passing = MEMORY_BODY_LENGTHS * profile.body_diameter / profile.driving_speed
         steps = min(MAX_MEMORY_STEPS, math.ceil(passing / profile.period))
-        self._seen = np.full((count, steps, len(self._flanking)), np.nan, complex)
+        self._seen = np.full((count, steps, len(self._remembered)), np.nan, complex)
         self._oldest = 0
-        self.traction: Floats = np.ones(2)
         self._excess_refuted = np.zeros(count)
+        self.horizon: Floats = np.full(count, profile.period)  # s for which a command may hold
 
-    @property
-    def _horizon(self) -> float:
-        return self._profile.period + self.reaction_time
-
-    def stoppable_speed(self) -> float:
+    def stoppable_speed(self, delay: Floats) -> Floats:
         """The speed past which an obstacle at the end of the sensors' reach is already too near."""
         profile = self._profile
         room = 0.9 * (profile.sensor_reach - self._blind - self._margin)
-        braking = profile.max_wheel_acceleration * (self._horizon + profile.sensor_period)
-        return math.sqrt(braking**2 + 2 * profile.max_wheel_acceleration * room) - braking
+        braking = profile.max_wheel_acceleration * (profile.period + delay + profile.sensor_period)
+        speed: Floats = np.sqrt(braking**2 + 2 * profile.max_wheel_acceleration * room) - braking
+        return speed
 
-    def blocked(self, ranges: Floats, wheels: Floats) -> Flags:
-        """Whether going on at `wheels` for one more period would leave too little room to stop."""
-        profile = self._profile
+    def look(
+        self, ranges: Floats, moved: Floats, since: Floats, in_flight: Floats, beams: Any = None
+    ) -> None:
+        """Takes a step's ranges, and three travels of the wheels (robots, 1 or sensors, 2): from
+        the last step's odometry to this one's, from each range to this odometry, and from there
+        until the next command takes effect. `beams` (robots, beams) are the points of a scan.
+        """
+        separation = self._profile.wheel_separation
+        self._ranges, self._beams = ranges, beams
+        # Sensors that are wired to the wrong bearings turn the wrong way: then only ahead counts.
+        self._trusted = self._excess_refuted < REFUTED_BY_CHANCE
+        ahead = since + in_flight
+        if not self._trusted.all():
+            ahead[~self._trusted] = ahead[~self._trusted].mean(axis=2, keepdims=True)
+        self._in_flight, self._shift = in_flight, seen_after(ahead, separation)
+        self._early_shift = seen_after(ahead / 3, separation)
+        if self._remembered.size:
+            turn, shift = seen_after(moved, separation)
+            self._seen = self._seen * turn[..., None] + shift[..., None]
+            echoes = self._echoes(ranges)
+            if since.any():
+                turn, shift = seen_after(since, separation)
+                echoes = echoes * turn + shift
+            self._seen[:, self._oldest] = echoes[:, self._remembered]
+            self._oldest = (self._oldest + 1) % self._seen.shape[1]
+
+    def blocked(self, wheels: Floats, nearer: Floats | None = None) -> Flags:
+        """Whether going on at `wheels` for one more period would leave too little room to stop.
+
+        With `nearer` (robots, 1), each range that sees something counts as so many times shorter.
+        """
+        profile, ranges = self._profile, self._ranges
+        if nearer is not None:
+            ranges = np.where(ranges < profile.sensor_reach, ranges / nearer, ranges)
         left, right = wheels[:, :1], wheels[:, 1:]
-        speed = (left + right) / 2
-        abs_speed = np.abs(speed)
-        duration = self._horizon + abs_speed / (2 * profile.max_wheel_acceleration)
-        toward = np.sign(speed) * self._facing
-        # The margin doubles as room for a reading that is one sensor period old, or lost.
-        gap = np.maximum(
-            self._margin * np.minimum(SIDE_SHARE + toward, 1),
-            abs_speed * profile.sensor_period * toward,
-        )
-        too_near = (toward > -0.1) & (ranges < self._blind + gap + abs_speed * duration * toward)
-        blocked: Flags = too_near.any(axis=1)
-        # A weak wheel bends the path, but is not relied on to shorten it.
-        turn = np.diff(wheels * self.traction) * duration / profile.wheel_separation
-        move = speed * duration * np.exp(0.5j * turn)
+        speed, turn_rate = (left + right) / 2, (right - left) / profile.wheel_separation
+        fastest = np.maximum(np.abs(left), np.abs(right)) if profile.footprint else np.abs(speed)
+        duration = self.horizon[:, None] + fastest / (2 * profile.max_wheel_acceleration)
+        echoes = self._echoes(ranges) if self._beams is None or nearer is not None else self._beams
+        if self._sees_outlines:
+            (turn, shift), room = self._shift, self._blind + SIDE_SHARE * self._margin
+            farther = (wheels * (duration + profile.sensor_period))[:, None]
+            blocked = self._nears(echoes * turn + shift, room, farther)
+        else:
+            # An echo that will have been passed by then may lie on a wall that goes on.
+            on_the_way = [echoes * turn + shift for turn, shift in (self._shift, self._early_shift)]
+            blocked = self._wall_in_way(np.hstack(on_the_way), speed, turn_rate, duration)
+        travel = (wheels * duration)[:, None]
         if self._pairs.size:
-            lateness = CORNER_LATENESS * profile.sensor_period / duration
-            blocked |= self._corner_in_way(ranges, move * (1 + lateness))
-        if self._flanking.size:
-            room = profile.radius + SIDE_SHARE * self._margin
-            trusted = self._excess_refuted < REFUTED_BY_CHANCE
-            blocked |= trusted & _nears(self._seen.reshape(len(move), -1), room, move)
-        return blocked & (abs_speed[:, 0] > 1e-9)
+            blocked |= self._corner_in_way(ranges, travel, duration)
+        if self._remembered.size:
+            turn, shift = seen_after(self._in_flight, profile.wheel_separation)
+            seen = self._seen.reshape(len(wheels), -1) * turn + shift
+            blocked |= self._trusted & self._nears(seen, SIDE_SHARE * self._margin, travel)
+        return blocked & (fastest[:, 0] > 1e-9)
 
     def forget(self, robots: Flags | slice = slice(None)) -> None:
         self._seen[robots] = np.nan
 
-    def remember(self, ranges: Floats, wheels: Floats) -> None:
-        """Stores the echoes of the sensors beside a gap, then moves all echoes by one period."""
-        if not self._flanking.size:
-            return
-        profile, flanks = self._profile, ranges[:, self._flanking]
-        distances = np.where(flanks < profile.sensor_reach, profile.radius + flanks, np.nan)
-        self._seen[:, self._oldest] = distances * self._flank_directions
-        self._oldest = (self._oldest + 1) % self._seen.shape[1]
-        left, right = (wheels * self.traction).T[..., None, None] * profile.period
-        half_turn = np.exp(-0.5j * (right - left) / profile.wheel_separation)
-        self._seen = (self._seen * half_turn - (left + right) / 2) * half_turn
-
-    def verify_memory(self, ranges: Floats, robots: Flags) -> None:
+    def verify_memory(self, robots: Flags) -> None:
         """Checks stored echoes against sensors that now point at them, as in a turn on the spot.
 
         Sensors that are wired to the wrong bearings put echoes in open space, which would hold
         the robot for ever. While the sensors keep seeing through the echoes, they are ignored.
         """
-        profile = self._profile
-        stored = self._seen.reshape(len(robots), self._seen[0].size, 1)[robots] * np.exp(
-            -1j * profile.bearings
-        )
-        near = stored.real < profile.radius + profile.sensor_reach / 2
-        checked = near & (np.abs(stored.imag) < ON_RAY * stored.real)
-        seen_past = profile.radius + ranges[robots, None] > stored.real + profile.sensor_reach / 3
+        reach = self._profile.sensor_reach
+        seen = self._seen.reshape(len(robots), self._seen[0].size, 1)[robots]
+        stored = (seen - self._rim) * self._directions.conj()
+        on_ray = np.abs(stored.imag) < ON_RAY * (stored.real + np.abs(self._rim))
+        checked = on_ray & (stored.real < reach / 2)
+        seen_past = self._ranges[robots, None] > stored.real + reach / 3
         excess = (checked * (seen_past - MOST_REFUTED)).sum(axis=(1, 2))
         self._excess_refuted[robots] = REFUTED_DECAY * self._excess_refuted[robots] + excess
 
-    def _corner_in_way(self, ranges: Floats, move: Any) -> Flags:
+    def _echoes(self, ranges: Floats) -> Any:
+        seen = np.where(ranges < self._profile.sensor_reach, ranges, np.nan)
+        return self._rim + seen * self._directions
+
+    def _wall_in_way(self, echoes: Any, speed: Floats, turn_rate: Floats, time: Floats) -> Flags:
+        """Each echo stands for a wall that faces the robot."""
+        gaps, normals = self._body.gap_and_normal(echoes)
+        approach, scale = speed * normals.real, np.abs(speed)
+        if self._profile.footprint:
+            swing = turn_rate * (echoes.conj() * normals).imag
+            approach, scale = approach + swing, scale + np.abs(swing)
+        toward = approach / (scale + 1e-12)
+        # The margin doubles as room for a reading that is one sensor period old, or lost.
+        spare = np.maximum(
+            self._margin * np.minimum(SIDE_SHARE + toward, 1),
+            approach * self._profile.sensor_period,
+        )
+        too_near = (toward > -0.1) & (gaps < self._blind + spare + approach * time)
+        if self._profile.footprint:
+            too_near &= scale > 1e-6
+        walls: Flags = too_near.any(axis=1)
+        return walls
+
+    def _corner_in_way(self, ranges: Floats, travel: Floats, duration: Floats) -> Flags:
         """By Thales, such a corner lies within the circle whose diameter joins the two echoes."""
-        radius, reach = self._profile.radius, self._profile.sensor_reach
-        distances = np.where(ranges < reach, radius + ranges, 4 * (radius + reach))
-        echoes = distances[:, self._pairs] * self._edges
-        first, second = echoes[:, 0], echoes[:, 1]
-        room = radius + CORNER_SHARE * self._margin + np.abs(first - second) / 2
-        return _nears((first + second) / 2, room, move)
+        profile, (turn, shift) = self._profile, self._shift
+        far = 3 * profile.radius + 4 * profile.sensor_reach
+        echoes = self._rim + np.where(ranges < profile.sensor_reach, ranges, far) * self._directions
+        edges = (echoes[:, None] * self._to_edges) * turn[:, None] + shift[:, None]
+        first, second = edges[:, 0, self._pairs[0]], edges[:, 1, self._pairs[1]]
+        # By then the rays lie closer together there, and less can hide between them.
+        before = np.abs(echoes[:, self._pairs]).min(axis=1)
+        shrunk = np.minimum(np.minimum(np.abs(first), np.abs(second)) / before, 1)
+        room = CORNER_SHARE * self._margin + shrunk * np.abs(first - second) / 2
+        lateness = CORNER_LATENESS * profile.sensor_period / duration[..., None]
+        return self._nears((first + second) / 2, room, travel * (1 + lateness))
 
-
-def _nears(points: Any, room: Any, move: Any) -> Flags:
-    """Whether `move` ends within `room` of a point, and nearer to it than it began."""
-    nears: Flags = (np.abs(points - move) < np.minimum(room, np.abs(points))).any(axis=1)
-    return nears
+    def _nears(self, points: Any, room: Any, travel: Floats) -> Flags:
+        """Whether `travel` leads within `room` of a point, and nearer to it than it began."""
+        body, separation = self._body, self._profile.wheel_separation
+        nears = np.zeros(len(points), bool)
+        longest = np.abs(travel).max(axis=2)
+        robots, near = (np.abs(points) < body.radius + room + longest).nonzero()
+        if not len(robots):
+            return nears
+        # No part of the way is so long that a point could be jumped.
+        parts = np.ceil(longest / body.inner_radius * (1 + bool(body.corners.size)) + 1e-9)
+        shares = np.minimum(np.arange(1, parts.max() + 1) / parts, 1)
+        turn, shift = seen_after(travel * shares[..., None], separation)
+        room = room[robots, near] if np.ndim(room) else room
+        points = points[robots, near]
+        gaps = body.gap(points[:, None] * turn[robots] + shift[robots]).min(axis=1)
+        nears[robots[gaps < np.minimum(room, body.gap(points) - 1e-9)]] = True
+        return nears

@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.robot.collision_check import CollisionCheck
-from cbrl_ros.robot.kinematics import EVEN, limit_wheels, traction
+from cbrl_ros.robot.kinematics import limit_wheels, wheel_travel
+from cbrl_ros.robot.motion_model import MotionModel
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.settings import Settings, setting
 
@@ -15,6 +17,9 @@ REVERSE_S = 0.4
 RECOVERY_SPEED = 0.5  # of the speed limit
 CREEP_SPEED = 0.2  # of the speed limit
 ROOMY = 1.5  # a turn ends where the ranges are this many times what a stop needs
+UNSEEN_TURN = 0.8  # radians that a recovery may turn before the ranges show it
+SPARE_S = 0.05  # beyond the measured delay
+DEVIATIONS = 2.0  # of the measured delay, which stops allow for as well
 
 
 class GuardSettings(Settings):
@@ -29,9 +34,9 @@ class GuardSettings(Settings):
         high=0.95,
     )
     reaction_time: float = setting(
-        0.05,
-        "Delay from a reading to the wheels, beyond one control period, that stops allow for. "
-        "On a robot, the measured delay counts where it is longer.",
+        SPARE_S,
+        "Delay from a reading to the wheels, beyond one control period, that stops allow for at "
+        "least. The robot measures its delay, so only one with no odometry needs this.",
         unit="s",
         low=0,
         high=2,
@@ -40,45 +45,64 @@ class GuardSettings(Settings):
 
 @dataclass(frozen=True)
 class Executed:
-    """What really went to the wheels in one step."""
+    """What the wheels were made to do in one step."""
 
-    wheels: Floats  # (robots, 2), m/s
+    wheels: Floats  # (robots, 2), m/s: the speeds that the motion model expects
     stopped: Flags  # (robots,): the guard stopped the robot in this step
     overridden: Flags  # (robots,): the guard chose these speeds, not the driver
+    delay: Floats | float = 0.0  # s from the ranges to the wheels, beyond the control period
+    sent: Floats | None = None
+
+    @property
+    def commands(self) -> Floats:
+        """What must be sent to get `wheels`."""
+        return self.wheels if self.sent is None else self.sent
+
+
+class Timing(NamedTuple):
+    """For readings that keep their own time. All are on the clock of `now`."""
+
+    now: float
+    pose: float
+    ranges: Floats  # (topics,)
+    speed_share: float = 1.0  # of the speed limit that the link allows just now
 
 
 class Guard:
     """Call `step` once a control period. The rules are the same whoever drives."""
 
     def __init__(self, profile: Profile, settings: GuardSettings, count: int = 1) -> None:
-        self._profile = profile
+        self._profile, self._settings = profile, settings
         self.margin = settings.stop_margin * (profile.penalty_distance - profile.blind_distance)
-        self._collisions = CollisionCheck(profile, self.margin, settings.reaction_time, count)
-        self.top_speed = settings.speed_limit * min(
-            profile.driving_speed, self._collisions.stoppable_speed()
-        )
-        self._safe_speed = self.top_speed
+        self.motion = MotionModel(profile, count)
+        self._collisions = CollisionCheck(profile, self.margin, count)
+        self._driving_speed = profile.driving_speed
+        self.top_speed = float(self._speed_limit(np.full(count, settings.reaction_time))[0, 0])
         facing = np.cos(profile.bearings)
         self._leftward = np.sin(profile.bearings) * (facing > -0.1)
-        self._recovery_travel = RECOVERY_SPEED * self.top_speed * profile.period
         self._reverse_steps = max(1, round(REVERSE_S * profile.control_rate))
-        self._lap_steps = math.pi * profile.wheel_separation / self._recovery_travel
+        self._steps, self._pose_time = 0, 0.0
+        self._pose: Floats = np.full((count, 3), np.nan)
         self._wheels: Floats = np.zeros((count, 2))
         self._recovery_step = np.zeros(count, dtype=int)  # 0 while the driver drives
         self._turn = np.ones(count)
+        self._laps: Floats = np.zeros(count)  # that this recovery has turned
         self._cramped = np.zeros(count, dtype=bool)
         self._free_behind: Floats = np.zeros(count)  # metres that it has just driven over
 
     def halt(self) -> None:
-        """The wheels were set to zero from outside: forget any manoeuvre and start from rest."""
+        """Forgets any manoeuvre, and starts again from rest."""
         self._wheels = np.zeros_like(self._wheels)
         self._recovery_step[:] = 0
         self._free_behind[:] = 0
 
-    def allow_for(self, reaction_time: float) -> None:
-        """Stops allow for this delay from now on, in place of that of the settings."""
-        self._collisions.reaction_time = reaction_time
-        self._safe_speed = min(self.top_speed, self._collisions.stoppable_speed())
+    def pause(self, now: float | None = None) -> None:
+        """The wheels were set to zero from outside, at `now` or else in place of a step."""
+        self._steps += 1
+        self._wheels = np.zeros_like(self._wheels)
+        self.motion.command(
+            self._steps * self._profile.period if now is None else now, self._wheels
+        )
 
     def forget(self) -> None:
         """The robot did not move as commanded, so what it has passed is no longer where it was."""
@@ -104,75 +128,120 @@ class Guard:
         self,
         ranges: Floats,
         wanted: Floats,
-        balance: Floats = EVEN,
+        pose: Floats | None = None,
         *,
         recover: bool = True,
-        speed_share: float = 1.0,
+        timing: Timing | None = None,
+        beams: Any = None,
     ) -> Executed:
-        """Without `recover`, as for a human driver, a stop is not followed by backing away.
+        """`pose` is the odometry; without it, the wheels are taken to do as they are told.
+        Without `recover`, as for a human driver, a stop is not followed by backing away.
 
-        The wheels' `balance` tells it how a command will curve, and `speed_share` how much of it
-        a robot that slows itself down keeps to. Neither changes a command.
+        Without `timing`, calls are a period apart and the readings have just arrived. With it,
+        the caller tells `motion` of the odometry, and of any command that it sends itself.
         """
-        self._collisions.traction = traction(balance)
+        motion, self._steps = self.motion, self._steps + 1
+        if timing is None:
+            now = self._steps * self._profile.period
+            timing = Timing(now, now, np.array([now]))
+            if pose is not None:
+                motion.measure(now, pose)
+        delay = self._look(ranges, pose, timing, beams)
+        limit = timing.speed_share * self._speed_limit(delay)
         blind = np.logical_or(np.isnan(ranges).any(axis=1), ~np.isfinite(wanted).all(axis=1))
-        wanted = limit_wheels(np.where(blind[:, None], 0.0, wanted), self._safe_speed)
+        wanted = limit_wheels(np.where(blind[:, None], 0.0, wanted), limit)
         if not recover:
             self._recovery_step[:], self._cramped[:] = 0, False
         if self._recovery_step.any():
-            self._collisions.verify_memory(ranges, self._recovery_step > self._reverse_steps)
-            wanted = self._recover(ranges, wanted)
+            self._collisions.verify_memory(self._recovery_step > self._reverse_steps)
+            wanted = self._recover(wanted, limit, delay)
         if self._cramped.any():
-            wanted = self._creep(ranges, wanted)
+            wanted = self._creep(wanted, limit)
         recovering = self._recovery_step > 0
-        wheels = self._accelerate(wanted)
-        blocked = self._collisions.blocked(ranges, wheels)
+        wanted = self._accelerate(wanted)
+        commands = limit_wheels(motion.commands_for(wanted), self.top_speed)
+        wheels = motion.wheels_for(commands)
+        blocked = self._collisions.blocked(wheels)
         stopped = blocked & ~recovering & ~blind
+        if self._profile.footprint:
+            # A corner of the body is in the way of the turn, so the other way is tried.
+            self._turn[blocked & (self._recovery_step > self._reverse_steps)] *= -1
         self._recovery_step += recovering
         if recover and stopped.any():
-            self._begin_recovery(ranges, stopped)
-        self._wheels = np.where((blocked | blind)[:, None], 0.0, wheels)
-        self._track(ranges, speed_share * self._wheels)
-        return Executed(self._wheels, stopped, recovering | stopped | blind)
+            self._begin_recovery(ranges, stopped, limit)
+        free = ~(blocked | blind)[:, None]
+        self._wheels, commands, wheels = wanted * free + 0.0, commands * free + 0.0, wheels * free
+        motion.command(timing.now, commands)
+        self._track(wheels)
+        measured = motion.delay if pose is not None else np.zeros(len(ranges))
+        age = timing.now - timing.ranges.mean()
+        return Executed(wheels, stopped, recovering | stopped | blind, measured + age, commands)
+
+    def _look(self, ranges: Floats, pose: Floats | None, timing: Timing, beams: Any) -> Floats:
+        """Gives the longest that the delay is likely to be."""
+        profile, motion = self._profile, self.motion
+        stated = self._settings.reaction_time
+        delay, doubt = motion.delay, DEVIATIONS * motion.deviation
+        if pose is None:
+            delay = doubt = np.zeros(len(ranges))
+        spare = np.maximum(np.maximum(stated - delay, doubt), min(stated, SPARE_S))
+        self._collisions.horizon = profile.period + spare
+        # The commands that the readings show were sent a delay before them.
+        shown = np.array([self._pose_time, timing.pose, *timing.ranges]) - delay[:, None]
+        ahead = motion.travel(shown, np.full((1, 1), timing.now))
+        in_flight = ahead[:, 1:2]
+        moved = ahead[:, :1] - in_flight
+        if pose is not None:
+            measured = wheel_travel(self._pose, pose, profile, timing.pose - self._pose_time)
+            moved = np.where(np.isnan(measured[:, None]), moved, measured[:, None])
+        self._pose = self._pose * np.nan if pose is None else pose.copy()
+        self._pose_time = timing.pose
+        self._collisions.look(ranges, moved, ahead[:, 2:] - in_flight, in_flight, beams)
+        return delay + spare
+
+    def _speed_limit(self, delay: Floats) -> Floats:
+        stoppable = self._collisions.stoppable_speed(delay)
+        return self._settings.speed_limit * np.minimum(stoppable, self._driving_speed)[:, None]
 
     def _accelerate(self, wanted: Floats) -> Floats:
         most = self._profile.max_wheel_acceleration * self._profile.period
         return self._wheels + limit_wheels(wanted - self._wheels, most)
 
-    def _track(self, ranges: Floats, wheels: Floats) -> None:
-        self._collisions.remember(ranges, wheels)
+    def _track(self, wheels: Floats) -> None:
         # The slower wheel counts, so that a turn, which swings the rear about, earns less.
         free = self._free_behind + wheels.min(axis=1) * self._profile.period
-        self._free_behind = np.minimum(
-            np.maximum(free, 0), self._reverse_steps * self._recovery_travel
-        )
+        longest = RECOVERY_SPEED * self.top_speed * self._profile.period * self._reverse_steps
+        self._free_behind = np.minimum(np.maximum(free, 0), longest)
 
-    def _begin_recovery(self, ranges: Floats, stopped: Flags) -> None:
+    def _begin_recovery(self, ranges: Floats, stopped: Flags, limit: Floats) -> None:
         """It reverses only over ground that it has just covered, so it needs no rear sensor."""
-        self._turn[stopped] = self.freer_side(ranges[stopped])
-        allowed = (self._free_behind[stopped] / self._recovery_travel + 1e-6).astype(int)
-        self._recovery_step[stopped] = 1 + self._reverse_steps - allowed * ~self._cramped[stopped]
+        self._turn[stopped], self._laps[stopped] = self.freer_side(ranges[stopped]), 0
+        travel = RECOVERY_SPEED * limit[stopped, 0] * self._profile.period
+        allowed = np.minimum(self._free_behind[stopped] / travel + 1e-6, self._reverse_steps)
+        allowed = allowed.astype(int) * ~self._cramped[stopped]
+        self._recovery_step[stopped] = 1 + self._reverse_steps - allowed
 
-    def _recover(self, ranges: Floats, wanted: Floats) -> Floats:
+    def _recover(self, wanted: Floats, limit: Floats, delay: Floats) -> Floats:
         """Reverse a little, then turn on the spot until the way ahead is free.
 
         After a whole turn in vain, any way wide enough to creep along will do.
         """
-        step = self._recovery_step
+        step, separation = self._recovery_step, self._profile.wheel_separation
         turned = step - self._reverse_steps
-        self._cramped |= turned > self._lap_steps
-        free = self._way_is_free(ranges, self._cramped[:, None])
-        step[((turned > 2) & free) | (turned > 2.3 * self._lap_steps)] = 0
-        turning = self._turn[:, None] * [-1.0, 1.0]
-        recovery = RECOVERY_SPEED * self.top_speed * np.where(turned[:, None] > 0, turning, -1.0)
+        self._cramped |= (self._laps > 1) & (step > 0)
+        free = self._way_is_free(self._cramped[:, None], limit)
+        step[((turned > 2) & free) | (self._laps > 2.3)] = 0
+        speed = RECOVERY_SPEED * limit
+        turning = np.minimum(speed, UNSEEN_TURN * separation / 2 / (delay[:, None] + 1e-9))
+        self._laps += (turned > 0) * turning[:, 0] * self._profile.period / (math.pi * separation)
+        recovery = np.where(turned[:, None] > 0, turning * self._turn[:, None] * [-1, 1], -speed)
         return np.where((step > 0)[:, None], recovery, wanted)
 
-    def _creep(self, ranges: Floats, wanted: Floats) -> Floats:
-        self._cramped &= ~self._way_is_free(ranges, np.zeros((len(ranges), 1), dtype=bool))
-        slow = limit_wheels(wanted, CREEP_SPEED * self.top_speed)
+    def _creep(self, wanted: Floats, limit: Floats) -> Floats:
+        self._cramped &= ~self._way_is_free(np.zeros((len(wanted), 1), dtype=bool), limit)
+        slow = limit_wheels(wanted, CREEP_SPEED * limit)
         return np.where((self._cramped & (self._recovery_step == 0))[:, None], slow, wanted)
 
-    def _way_is_free(self, ranges: Floats, creeping: Flags) -> Flags:
-        wary = (ranges < self._profile.sensor_reach) & ~creeping
-        straight = np.where(creeping, CREEP_SPEED, np.ones(2)) * self.top_speed
-        return ~self._collisions.blocked(np.where(wary, ranges / ROOMY, ranges), straight)
+    def _way_is_free(self, creeping: Flags, limit: Floats) -> Flags:
+        straight = np.where(creeping, CREEP_SPEED, np.ones(2)) * limit
+        return ~self._collisions.blocked(straight, nearer=np.where(creeping, 1.0, ROOMY))

@@ -1,11 +1,12 @@
 """Differential-drive kinematics. Wheels are (left, right) in m/s; poses are (x, y, yaw)."""
 
+from typing import Any
+
 import numpy as np
 
 from cbrl_ros.arrays import Floats, pairs
-
-EVEN: Floats = np.zeros(1)  # the balance of equal wheels
-MOST_LOSS = 0.5
+from cbrl_ros.robot.jumps import jumped
+from cbrl_ros.robot.profile import Profile
 
 
 def wheels_from_twist(
@@ -21,7 +22,7 @@ def twist_from_wheels(wheels: Floats, separation: float) -> tuple[Floats, Floats
     return (left + right) / 2, (right - left) / separation
 
 
-def limit_wheels(wheels: Floats, limit: float) -> Floats:
+def limit_wheels(wheels: Floats, limit: Floats | float) -> Floats:
     """Scales both wheels by one factor, which keeps the curve, so that neither passes `limit`."""
     fastest = np.abs(wheels).max(axis=-1, keepdims=True)
     return (wheels * (limit / np.maximum(fastest, limit))).clip(-limit, limit)
@@ -38,11 +39,23 @@ def action_of_wheels(wheels: Floats, turn_share: float, top_speed: float) -> Flo
     return pairs(left + right - 1, (right - left) / (2 * turn_share))
 
 
-def traction(balance: Floats) -> Floats:
-    """The share of its command that each wheel achieves. A balance of 0.3 means that the left
-    wheel loses 30%, and one of -0.3 that the right does.
-    """
-    return 1 - np.fmin(np.fmax(balance[..., None] * [1.0, -1.0], 0), MOST_LOSS)
+def wheel_travel(before: Floats, after: Floats, profile: Profile, seconds: float) -> Floats:
+    """How far each wheel went between two poses; NaN if that is a jump in so short a time."""
+    move = after - before
+    turn = (move[..., 2] + np.pi) % (2 * np.pi) - np.pi
+    heading = before[..., 2] + turn / 2
+    chord = move[..., 0] * np.cos(heading) + move[..., 1] * np.sin(heading)
+    ahead = chord * (turn / 2 + 1e-9) / np.sin(turn / 2 + 1e-9)
+    aside = turn * (profile.wheel_separation / 2)
+    jumps = jumped(move, seconds, profile.max_wheel_speed, profile.wheel_separation)
+    return np.where(jumps[..., None], np.nan, pairs(ahead - aside, ahead + aside))
+
+
+def seen_after(travel: Floats, separation: float) -> tuple[Any, Any]:
+    """(a, b), such that a point x + iy is at a (x + iy) + b once the wheels have gone so far."""
+    left, right = travel[..., 0], travel[..., 1]
+    half_turn = np.exp((left - right) * (0.5j / separation))
+    return half_turn * half_turn, (left + right) * -0.5 * half_turn
 
 
 def advance_pose(pose: Floats, wheels: Floats, separation: float, duration: float) -> Floats:

@@ -1,5 +1,6 @@
 """A robot's one definition: its geometry, its sensors and its topics."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,16 @@ class Profile(ProfileFields):
     def _tidy(cls, value: Any, info: ValidationInfo) -> Any:
         name = str(info.field_name)
         return tidy(name, cls.model_fields[name].annotation, value)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _enclose_footprint(cls, values: Any) -> Any:
+        """With a footprint, body_diameter is that of the circle round it."""
+        try:
+            corners = tidy("footprint", tuple[float], values["footprint"])
+            return values | {"body_diameter": 2 * max(math.hypot(x, y) for x, y in corners)}
+        except (LookupError, TypeError, ValueError, OverflowError):
+            return values
 
     @model_validator(mode="after")
     def _refuse_conflicts(self) -> Self:

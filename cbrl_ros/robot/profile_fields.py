@@ -1,11 +1,12 @@
 """The keys of a profile, and the figures that follow from them."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.robot.flaw_fields import FlawFields
+from cbrl_ros.robot.footprint import Circle, outline_of
 from cbrl_ros.settings import setting
 
 TURNING_AWAY_S = 0.6
@@ -31,6 +32,9 @@ class ProfileFields(FlawFields):
 
     name: str = setting(..., "Name shown in reports and stored in policy files.")
     body_diameter: float = setting(..., "Width of the round body.", unit="m", low=0.02, high=2)
+    footprint: tuple[tuple[float, float], ...] = setting(
+        (), "Corners [x, y] of a body that is not round, from the middle of the axle.", unit="m"
+    )
     body_height: float = setting(
         0.07, "Top of the body. It passes under what is higher.", unit="m", low=0.015, high=1.9
     )
@@ -79,6 +83,9 @@ class ProfileFields(FlawFields):
     )
     sensor_insets: tuple[float, ...] = setting(
         (0.0,), "How far inside the rim the sensors sit: one number, or one each.", unit="m"
+    )
+    sensor_positions: tuple[tuple[float, float], ...] = setting(
+        (), "Place [x, y] of each sensor, in place of sensor_insets.", unit="m"
     )
     sensor_min_range: float = setting(
         0.0, "Shortest distance that a sensor measures, from itself.", unit="m", low=0, high=5
@@ -148,6 +155,22 @@ class ProfileFields(FlawFields):
         return self.body_diameter / 2
 
     @property
+    def outline(self) -> Circle:
+        return outline_of(self.radius, self.footprint)
+
+    @property
+    def ray_origins(self) -> Any:
+        """For each sensor, as x + iy, the point that its bearing is taken from."""
+        places = self.sensor_positions or [(0.0, 0.0)] * self.sensor_count
+        return np.array([complex(*place) for place in places])
+
+    @property
+    def rim_points(self) -> Any:
+        """For each sensor, as x + iy, the point of the rim that its range is measured from."""
+        origins, directions = self.ray_origins, np.exp(1j * self.bearings)
+        return origins + self.outline.exit(origins, directions) * directions
+
+    @property
     def period(self) -> float:
         return 1 / self.control_rate
 
@@ -171,11 +194,11 @@ class ProfileFields(FlawFields):
     @property
     def insets(self) -> Floats:
         """For each sensor, what it reads when an obstacle touches the rim."""
+        if self.sensor_positions:
+            return np.asarray(np.abs(self.rim_points - self.ray_origins))
         if self.range_type != "LaserScan":
             return np.broadcast_to(self.sensor_insets, self.sensor_count)
-        x, y = self.scan_position
-        rim = self.radius * np.exp(1j * self.bearings)
-        return np.abs(rim - complex(x, y))
+        return np.asarray(np.abs(self.rim_points - complex(*self.scan_position)))
 
     @property
     def max_range(self) -> float:

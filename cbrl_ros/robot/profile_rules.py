@@ -1,5 +1,6 @@
 """What a profile must satisfy beyond the bounds of each value."""
 
+import json
 import math
 import re
 from collections.abc import Iterator
@@ -25,6 +26,8 @@ def tidy(name: str, annotation: Any, value: Any) -> Any:
         raise ValueError("give a value, or remove the line")
     if get_origin(annotation) is not tuple:
         return _tidy_item(name, annotation, value)
+    if name == "footprint" and isinstance(value, str):
+        value = json.loads(value)  # Nav2 writes the list in quotes
     items = value if isinstance(value, list | tuple) else [value]
     if len(items) > MAX_LIST_LENGTH:
         raise ValueError(f"the limit is {MAX_LIST_LENGTH} items")
@@ -36,6 +39,7 @@ def tidy(name: str, annotation: Any, value: Any) -> Any:
 def conflicts(profile: ProfileFields) -> Iterator[str]:
     """Each as cause and fix. Later ones assume that the earlier ones are fixed."""
     yield from _sensor_conflicts(profile)
+    yield from _outline_conflicts(profile)
     yield from _topic_conflicts(profile)
     if profile.reads_intensities:
         yield from _intensity_conflicts(profile)
@@ -104,6 +108,21 @@ def _sensor_conflicts(profile: ProfileFields) -> Iterator[str]:
         yield f"control_rate is above sensor_rate; set it to {profile.sensor_rate:g} or less"
 
 
+def _outline_conflicts(profile: ProfileFields) -> Iterator[str]:
+    if profile.footprint and len(set(profile.footprint)) < 3:
+        yield "footprint needs three or more corners, each as [x, y] in metres"
+    if profile.outline.inner_radius < profile.radius / 50:
+        yield "footprint must enclose [0, 0], the middle of the axle; list its corners in order"
+    if not profile.sensor_positions:
+        return
+    if len(profile.sensor_positions) != profile.sensor_count:
+        yield f"sensor_positions needs [x, y] for each of the {profile.sensor_count} sensors"
+    if any(profile.sensor_insets):
+        yield "sensor_positions and sensor_insets say the same; keep one"
+    if profile.outline.gap(profile.ray_origins).max() > profile.radius / 50:
+        yield "one of sensor_positions lies outside the body; give metres from the axle's middle"
+
+
 def _topic_conflicts(profile: ProfileFields) -> Iterator[str]:
     kind, topics = profile.range_type, profile.range_topics
     if kind == "Range" and len(topics) != profile.sensor_count:
@@ -121,6 +140,7 @@ def _topic_conflicts(profile: ProfileFields) -> Iterator[str]:
         **dict.fromkeys(SCAN_SETTINGS, kind == "LaserScan"),
         "sensor_insets": kind != "LaserScan",
         "range_scale": not profile.reads_intensities,
+        "sensor_positions": kind != "LaserScan",
         "calibration": profile.reads_intensities,
         "sensor_indices": kind.endswith("MultiArray"),
         "sensor_frames": kind == "IrIntensityVector",

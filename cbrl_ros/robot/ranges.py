@@ -31,6 +31,7 @@ class RangeSource(NamedTuple):
     sensors: int | slice
     measure: Callable[[Any], float | Floats]
     reach: float
+    points: Callable[[], Any] = lambda: None  # each echo x + iy of the last scan measured
 
     def read(self, message: Any) -> float | Floats:
         return self.clip(self.measure(message))
@@ -53,8 +54,11 @@ def range_sources(profile: Profile) -> list[RangeSource]:
             RangeSource(topic, sensor, _range_reader(profile, sensor), profile.sensor_reach)
             for sensor, topic in enumerate(profile.range_topics)
         ]
-    reader = Intensities(profile) if profile.reads_intensities else ScanSectors(profile)
-    return [RangeSource(profile.range_topics[0], slice(None), reader.measure, profile.sensor_reach)]
+    topic, reach = profile.range_topics[0], profile.sensor_reach
+    if profile.reads_intensities:
+        return [RangeSource(topic, slice(None), Intensities(profile).measure, reach)]
+    scan = ScanSectors(profile)
+    return [RangeSource(topic, slice(None), scan.measure, reach, lambda: scan.points)]
 
 
 def stamp_seconds(message: Any) -> float | None:

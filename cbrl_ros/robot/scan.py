@@ -19,7 +19,8 @@ def beam_bearings(profile: Profile, first: float, step: float, count: int) -> Fl
 class ScanSectors:
     """A sector's range is that of its nearest point, with sectors seen from the body's centre.
 
-    A sector is invalid if no beam points into it, or if most of those that do are invalid.
+    A sector is invalid if no beam points into it, or if most of those that do are invalid. But
+    a driver that gives NaN for no echo, as the LDS-02's, may trim such beams from a scan's ends.
     """
 
     def __init__(self, profile: Profile) -> None:
@@ -27,6 +28,7 @@ class ScanSectors:
         self._origin = complex(*profile.scan_position)
         self._axes = np.stack([np.cos(profile.bearings), np.sin(profile.bearings)], axis=1)
         self._layout = (math.nan, math.nan, 0)
+        self.points: Any = np.empty(0, complex)  # the last scan's echoes that are within reach
 
     def read(self, scan: Any) -> Floats:
         return np.minimum(self.measure(scan), self._profile.sensor_reach)
@@ -42,13 +44,17 @@ class ScanSectors:
         lengths = self.lengths(scan)
         near = np.isfinite(lengths)
         points = self._origin + lengths[near] * self._directions[near]
-        distances = np.abs(points)
         # Of a point too near to measure, only the direction of its beam is known.
         bearings = np.where(lengths[near] > 0, points, self._directions[near])
-        nearest = np.where(self._within(bearings), distances, math.inf).min(1, initial=math.inf)
-        ranges: Floats = np.maximum(nearest - profile.radius, 0.0)
+        units = bearings / np.maximum(np.abs(bearings), 1e-12)
+        rim = profile.outline.exit(0j, units)
+        gaps = np.maximum(np.abs(points) - rim, 0.0)
+        self.points = ((rim + gaps) * units)[gaps < profile.sensor_reach]
+        ranges: Floats = np.where(self._within(bearings), gaps, math.inf).min(1, initial=math.inf)
         invalid = self._beams_of_sector @ np.isnan(lengths)
-        ranges[(2 * invalid > self._beam_counts) | (self._beam_counts == 0)] = math.nan
+        ranges[2 * invalid > self._beam_counts] = math.nan
+        if not ("nan" in profile.nothing_seen and near.any()):
+            ranges[self._beam_counts == 0] = math.nan
         return ranges
 
     def lengths(self, scan: Any) -> Floats:

@@ -1,16 +1,15 @@
 """The guard of a robot that may not do as told: it stops, tries to get free, or gives up."""
 
 import math
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.robot.escape import LONGEST_REVERSE_S, Escape
-from cbrl_ros.robot.guard import RECOVERY_SPEED, Executed, Guard, GuardSettings
+from cbrl_ros.robot.guard import RECOVERY_SPEED, Executed, Guard, GuardSettings, Timing
 from cbrl_ros.robot.hazards import Hazard
-from cbrl_ros.robot.kinematics import EVEN
-from cbrl_ros.robot.monitor.delay import DelayEstimator
 from cbrl_ros.robot.monitor.motion_monitor import Alarm, MotionMonitor
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.robot.stop_outcome import StopOutcome
@@ -41,8 +40,7 @@ class Supervisor:
         self._guard = guard = Guard(profile, settings)
         self._outcome = StopOutcome(profile, guard.margin)
         self.monitor = MotionMonitor(profile, guard.top_speed)
-        self.delay = DelayEstimator()
-        self._least_delay = settings.reaction_time
+        self.motion = guard.motion
         self.hazards: set[Hazard] = set()
         self.events: list[Event] = []
         self.speed_share = 1.0  # of its commands, which a robot keeps to while it slows itself
@@ -65,6 +63,15 @@ class Supervisor:
         """The wheels were set to zero from outside. An escape goes on where it was."""
         self._guard.halt()
         self._report_stop(self._outcome.interrupt())
+
+    def pause(self, now: float | None) -> None:
+        """As `halt`, but a recovery goes on too."""
+        self._guard.pause(now)
+
+    def measure(self, time: float, pose: Floats) -> None:
+        """Each odometry message. A robot that is held back shows nothing of its motors."""
+        hindered = self.trouble or self.hazards or self.failure
+        self.motion.measure(time, pose[None] * (math.nan if hindered else 1))
 
     def observe(
         self, now: float, commands: Floats, pose: Floats, distances: Floats, by_hand: bool = False
@@ -91,8 +98,15 @@ class Supervisor:
         return new_hazard
 
     def step(
-        self, ranges: Floats, wanted: Floats, balance: Floats = EVEN, by_hand: bool = False
+        self,
+        ranges: Floats,
+        wanted: Floats,
+        pose: Floats | None = None,
+        by_hand: bool = False,
+        timing: Timing | None = None,
+        beams: Any = None,
     ) -> Executed:
+        """As `Guard.step`, for one robot."""
         if by_hand:
             self.trouble, self._escape, self._attempts = None, None, 0
         begins = self.trouble is not None and self._escape is None
@@ -107,9 +121,10 @@ class Supervisor:
         executed = self._guard.step(
             ranges[None].copy(),
             wanted[None],
-            balance,
+            None if pose is None else pose[None],
             recover=not (by_hand or escaping),
-            speed_share=self.speed_share,
+            timing=timing,
+            beams=None if beams is None else beams[None],
         )
         stopped = bool(executed.stopped[0]) and not (by_hand or escaping)
         self._report_stop(self._outcome.step(ranges, stopped, Hazard.BUMP in self.hazards))
@@ -117,7 +132,7 @@ class Supervisor:
         if not escaping:
             return executed
         contact = begins and self.trouble in CONTACTS
-        return Executed(executed.wheels, np.array([contact]), np.array([True]))
+        return replace(executed, stopped=np.array([contact]), overridden=np.array([True]))
 
     def _escape_wheels(self, trouble: Trouble, ranges: Floats) -> Floats:
         if self._escape is None:
@@ -163,20 +178,12 @@ class Supervisor:
     def _measure(self, slowed: bool) -> None:
         history = self.monitor.history
         known = np.isfinite(history.measured[0, 0]).all()
-        if known:
-            self._allow_for_delay()
         travel = np.nan_to_num((history.measured if known else history.commanded)[0, 0])
         # The slower wheel counts, so that a turn, which swings the rear about, earns less.
         room = self._room_behind + float(travel.min())
         self._room_behind = min(max(room, 0.0), LONGEST_REVERSE_S * self._speed)
         share = self.monitor.achieved_share(SLOWDOWN_WINDOW_S).mean() if slowed and known else 1
         self.speed_share = min(max(float(share), SLOWEST_SHARE), 1.0)
-
-    def _allow_for_delay(self) -> None:
-        self.delay.update(self.monitor.history)
-        # So much of the measured delay comes from the control period and from the odometry's.
-        usual = (self._profile.period + self._profile.odometry_period) / 2
-        self._guard.allow_for(max(self.delay.seconds - usual, self._least_delay))
 
     def _forget(self) -> None:
         self.monitor.history.clear()

@@ -1,11 +1,13 @@
-"""The built-in simulator: round differential-drive robots, one for each seed, each alone."""
+"""The built-in simulator: differential-drive robots, one for each seed, each alone."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from cbrl_ros.arrays import Flags, Floats
+from cbrl_ros.arrays import Flags, Floats, pairs
 from cbrl_ros.noise import normal_stream
+from cbrl_ros.robot.footprint import Polygon
 from cbrl_ros.robot.kinematics import advance_pose
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.flaws import Flaws
@@ -43,6 +45,9 @@ class DriveSimulator:
         rays = 1 + 2 * int(np.ceil(half_width / RAY_SPACING_DEGREES))
         fan = np.radians(np.linspace(-half_width, half_width, rays))
         self._ray_bearings = (profile.bearings[:, None] + fan).ravel()
+        self._to_rim = profile.outline.exit(0j, np.exp(1j * self._ray_bearings))
+        if profile.sensor_positions:
+            self._to_rim = profile.insets.repeat(rays)
 
     @property
     def world(self) -> World:
@@ -62,10 +67,16 @@ class DriveSimulator:
     def true_ranges(self, pose: Floats | None = None) -> Floats:
         """(seeds, sensors), from the rim, with no noise. Past the reach, some are too long."""
         pose = self.pose if pose is None else pose
-        points = pose[:, :2]
-        rays = self.worlds.visible(points).cast(points, pose[:, 2:] + self._ray_bearings)
-        nearest: Floats = rays.reshape(len(rays), self.profile.sensor_count, -1).min(axis=2)
-        return nearest - self.profile.radius
+        points, profile = pose[:, :2], self.profile
+        visible, angles = self.worlds.visible(points), pose[:, 2:] + self._ray_bearings
+        if profile.sensor_positions:
+            fans = np.hsplit(angles, profile.sensor_count)
+            places = _placed(profile.ray_origins, pose)
+            rays = np.hstack([visible.cast(*each) for each in zip(places, fans, strict=True)])
+        else:
+            rays = visible.cast(points, angles)
+        nearest: Floats = (rays - self._to_rim).reshape(len(rays), profile.sensor_count, -1)
+        return np.asarray(nearest.min(axis=2))
 
     def sense(self) -> Floats:
         return self._range_errors(self.true_ranges())
@@ -82,12 +93,29 @@ class DriveSimulator:
         self.odometry = advance_pose(self.odometry, wheels, profile.wheel_separation, duration)
         self.touching = np.zeros_like(self.touching)
         # No part of the move is longer than the body's radius, so no wall is jumped.
-        parts = max(1, int(np.ceil(profile.max_wheel_speed * duration / profile.radius)))
+        longest = profile.outline.inner_radius / (4 if profile.footprint else 1)
+        parts = max(1, int(np.ceil(profile.max_wheel_speed * duration / longest)))
         for _ in range(parts):
             moved = advance_pose(self.pose, slipping, profile.wheel_separation, duration / parts)
             points = moved[:, :2]
-            blocked = self.worlds.solid(points).clearance(points) < profile.radius
-            moved[blocked, :2] = self.pose[blocked, :2]
+            blocked = self._overlaps(moved)
+            held = slice(3 if profile.footprint else 2)  # a round body can still turn
+            moved[blocked, held] = self.pose[blocked, held]
             self.pose = moved
             self.touching |= blocked
             self.worlds.advance(duration / parts, points)
+
+    def _overlaps(self, pose: Floats) -> Flags:
+        body, solid = self.profile.outline, self.worlds.solid(pose[:, :2])
+        clearance = solid.clearance(pose[:, :2])
+        overlaps: Flags = clearance < body.inner_radius
+        if isinstance(body, Polygon) and (clearance < body.radius).any():
+            for corner, side in zip(_placed(body.corners, pose), body.sides, strict=True):
+                overlaps |= solid.cast(corner, pose[:, 2:] + np.angle(side))[:, 0] < abs(side)
+        return overlaps
+
+
+def _placed(points: Any, pose: Floats) -> Floats:
+    """Where points x + iy of the body are in the world: (points, robots, 2)."""
+    turned = points[:, None] * np.exp(1j * pose[:, 2])
+    return pose[:, :2] + pairs(turned.real, turned.imag)

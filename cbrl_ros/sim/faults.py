@@ -6,12 +6,14 @@ from typing import Literal
 import numpy as np
 
 from cbrl_ros.arrays import Floats
+from cbrl_ros.delay_line import DelayLine
 from cbrl_ros.robot.kinematics import carried
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.settings import setting
 from cbrl_ros.sim.drive import DriveSimulator
-from cbrl_ros.sim.flaws import Imperfection
-from cbrl_ros.sim.link import DelayLine, Link
+from cbrl_ros.sim.flaws import Flaws, Imperfection
+from cbrl_ros.sim.link import Link
+from cbrl_ros.worlds.generated import next_seed
 from cbrl_ros.worlds.world import World
 
 WEAK_LEFT_WHEEL = np.array([0.7, 1.0])
@@ -44,6 +46,7 @@ class FaultySimulator(DriveSimulator):
             world, profile.model_copy(update=flawed), seeds, imperfect=faults.imperfect
         )
         self._flawed, self.profile, self._faults = self.profile, profile, faults
+        self.imperfect, self._seeds = faults.imperfect, list(seeds)
         self._steps_to_fault = profile.steps_in(faults.fault_minute)
         link = Link(profile, seeds, self.flaws)
         self._link = None if link.is_perfect else link
@@ -72,6 +75,11 @@ class FaultySimulator(DriveSimulator):
         self._past.past[:, row] = np.hstack([self.pose[row], self.odometry[row]])
         if self._link:
             self._link.drop_commands(row)
+
+    def redraw(self, row: int) -> None:
+        """An imperfect robot becomes another one."""
+        self._seeds[row] = next_seed(self._seeds[row])
+        self.flaws.replace(row, Flaws.of(self._flawed, self._seeds[row : row + 1], imperfect=True))
 
     def step(self, wheels: Floats, duration: float | None = None) -> None:
         """A link that is not perfect takes whole control periods."""

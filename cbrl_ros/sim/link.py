@@ -1,36 +1,15 @@
 """Late and lost messages between simulated robots and their driver, a control period at a time."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from cbrl_ros.arrays import Floats
+from cbrl_ros.delay_line import DelayLine
 from cbrl_ros.noise import uniform_stream
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.flaws import DELAY_S, Flaws
 from cbrl_ros.sim.motors import Motors
-
-
-class DelayLine:
-    """The values (robots, size) of the last periods."""
-
-    def __init__(self, first: Floats, periods: float) -> None:
-        self.past = first[None].repeat(math.ceil(periods) + 2, axis=0)
-        self._robots = np.arange(len(first))
-
-    def push(self, values: Floats) -> None:
-        self.past = np.concatenate([values[None], self.past[:-1]])
-
-    def around(self, periods: Floats) -> tuple[Floats, Floats, Floats]:
-        """For an age (robots, 1): the value after it, that before, and the share of the latter."""
-        whole = (periods[:, 0] + 1e-9).astype(int)
-        share = np.maximum(periods - whole[:, None], 0)
-        return self.past[whole, self._robots], self.past[whole + 1, self._robots], share
-
-    def at(self, periods: Floats) -> Floats:
-        newer, older, share = self.around(periods)
-        return newer + share * (older - newer)
 
 
 class Link:

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from cbrl_ros.arrays import Floats
-from cbrl_ros.robot.kinematics import EVEN, action_of_wheels, traction
+from cbrl_ros.robot.kinematics import action_of_wheels
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.settings import Settings, setting
 from cbrl_ros.tasks.episodes import RobotState
@@ -18,15 +18,15 @@ TURN_COST = 1.4  # of a full turn, in costs of slowing to half speed
 
 class RewardSettings(Settings):
     margin: float = setting(
-        0.66,
+        0.68,
         "Where the critic's penalty begins: 0 is the penalty distance, 1 the sensors' range.",
         low=0,
         high=1,
     )
     dawdling_cost: float = setting(
-        0.08, "Action cost: the penalty for slowing and for turning.", low=0, high=1
+        0.105, "Action cost: the penalty for slowing and for turning.", low=0, high=1
     )
-    stop_penalty: float = setting(5.0, "Penalty for a stop by the guard.", low=0, high=100)
+    stop_penalty: float = setting(4.4, "Penalty for a stop by the guard.", low=0, high=100)
 
 
 class Proportions(Settings):
@@ -51,7 +51,8 @@ class AvoidRules:
         self._weights = WORST_PENALTY * in_the_way / in_the_way.sum()
 
     def discount(self, per_stride: float) -> float:
-        return float(per_stride**self.time_scale)
+        discount: float = per_stride**self.time_scale
+        return discount
 
     def reward(self, ranges: Floats, actions: Floats, settings: RewardSettings) -> Floats:
         """The paper's utility for the sensors that face forward, with a wider threshold, less
@@ -66,12 +67,8 @@ class AvoidRules:
         reward: Floats = self.time_scale * (utility - action_cost)
         return reward
 
-    def actions(self, wheels: Floats, balance: Floats = EVEN) -> Floats:
-        return action_of_wheels(wheels / traction(-balance), self.turn_share, self._top_speed)
-
-    def turn_by_balance(self, actions: Floats) -> Floats:
-        """The turn that a balance of 1 adds unasked, at the speed of `actions`."""
-        return (1 + actions[:, 0]) / (4 * self.turn_share)
+    def actions(self, wheels: Floats) -> Floats:
+        return action_of_wheels(wheels, self.turn_share, self._top_speed)
 
 
 class Avoid(RobotTask):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.robot.guard import Executed, Guard, GuardSettings
-from cbrl_ros.robot.kinematics import EVEN, carried
+from cbrl_ros.robot.kinematics import carried
 from cbrl_ros.sim.environment import Environment, Outcome
 from cbrl_ros.sim.scoring import Trace, nearness_penalty
 from cbrl_ros.tasks.episodes import (
@@ -35,7 +35,8 @@ class RobotRules(EpisodeRules, Protocol):
 
 class SimulatedRobots(Environment):
     """`simulator` is the built-in one, or Gazebo. The next episode begins where the robot is,
-    or in a new world if that is `generated`. A run that is scored keeps each seed's world.
+    or in a new world if that is `generated`. It draws new flaws too. A run that is scored keeps
+    each seed's world and flaws.
 
     A robot is told once where its goal lies, and then has only its odometry. `true_goal`, `endings`
     and `signals` are for scoring.
@@ -52,12 +53,13 @@ class SimulatedRobots(Environment):
         no, wheels = np.zeros(count, bool), np.zeros((count, 2))
         self.state = RobotState(simulator.sense(), simulator.odometry, wheels, no, no, wheels)
         self.signals: tuple[Any, ...] = ()  # the last step's, as `Trace` ends: from penalty on
-        self.changes_world = False
+        self.changes_world = self.changes_robot = False
         self.routes = rules.routes(simulator)
         if self.routes:
             self.routes.move(~no, self.state, self._located)
         self.restart(~no)
         self.changes_world = hasattr(simulator, "renew") and simulator.world.seed is not None
+        self.changes_robot = getattr(simulator, "imperfect", False)
 
     @property
     def succeeded(self) -> Flags:
@@ -75,7 +77,11 @@ class SimulatedRobots(Environment):
     def restart(self, rows: Flags) -> None:
         if self.changes_world:
             self._change_world(rows)
-        pose = self.simulator.pose
+        if self.changes_robot:
+            for row in rows.nonzero()[0].tolist():
+                self.simulator.redraw(row)
+            self.guard.motion.forget(rows)
+        pose = getattr(self.simulator, "sensed_pose", self.simulator.pose)
         for row in rows.nonzero()[0].tolist() if self._goal_sources else ():
             self.true_goal[row] = self._goal_sources[row].draw(pose[row])
         goal = self.state.goal.copy()
@@ -102,15 +108,15 @@ class SimulatedRobots(Environment):
         if self.routes:
             self.routes.move(rows, self.state, self._located)
 
-    def drive(self, wanted: Floats, balance: Floats = EVEN) -> None:
+    def drive(self, wanted: Floats) -> None:
         """One control period, from wheel speeds in m/s."""
         simulator, self.pose_before = self.simulator, self.simulator.pose
-        self.executed = executed = self.guard.step(self.state.ranges, wanted, balance)
-        simulator.step(executed.wheels)
+        self.executed = executed = self.guard.step(self.state.ranges, wanted, self.state.pose)
+        simulator.step(executed.commands)
         moved = executed.wheels, executed.stopped | simulator.touching, executed.overridden
         self.state = RobotState(simulator.sense(), simulator.odometry, *moved, self.state.goal)
         if self.routes:
-            self.state = self.state._replace(delay=getattr(executed, "delay", 0.0))
+            self.state = self.state._replace(delay=executed.delay)
             self.state = self.routes.follow(self.state, self._located)
 
     def step(self, action: Floats) -> Outcome:
@@ -134,7 +140,7 @@ class TraceHistory:
 
     def __init__(self, robots: SimulatedRobots, steps: int) -> None:
         self._robots, shape = robots, (steps, len(robots.endings))
-        robots.changes_world = False
+        robots.changes_world = robots.changes_robot = False
         flags, signals = np.empty((2, *shape), bool), np.empty((4, *shape), np.float32)
         self.trace = Trace(np.empty((*shape, 3), np.float32), *flags, *signals)
 
@@ -146,7 +152,10 @@ class TraceHistory:
             column[step] = values
 
     def arrays(self, steps: int) -> dict[str, NDArray]:
-        return vars(self.trace[:steps])
+        """With each robot's motion model, as a column of `Motion`'s numbers."""
+        motion = self._robots.guard.motion
+        models = np.array([motion.of(row) for row in range(len(motion.delay))])
+        return vars(self.trace[:steps]) | {"motion": models.T}
 
     def resume(self, arrays: Mapping[str, NDArray]) -> None:
         steps, robots = len(arrays["pose"]), self._robots

@@ -18,10 +18,11 @@ def test_stretches_side_by_side_give_what_one_unbroken_run_does(request, monkeyp
     monkeypatch.setattr(frozen_policy, "SHORTEST_STRETCH", 50)
     policy = str(request.config.rootpath / "test" / "control" / "policy_v2.npz")
     random = np.random.default_rng(count)
-    given = Series(Given._fields, np.arange(count) / 10, random.uniform(0, 0.2, (count, 11)))
+    given = Series(Given._fields, np.arange(count) / 10, random.uniform(0, 0.2, (count, 12)))
     given["follows"][:] = random.random(count) < 0.95
     given["overridden"][:] = random.random(count) < 0.1
     given["stopped"][:] = given["overridden"] * (random.random(count) < 0.5)
+    given["delay"][:] = 0
     steps = Steps(given, random.uniform(0.05, 0.25, (count, 8)))
 
     found, _ = frozen_policy.run_frozen(steps, policy, KHEPERA)

@@ -6,14 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cbrl_ros.control.actor import Actor
-from cbrl_ros.control.critic import SOLVE_STEPS, mirror_order
+from cbrl_ros.control.critic import SOLVE_STEPS
 from cbrl_ros.control.critic_output import CriticOutput
+from cbrl_ros.control.mirror import mirror_matrix
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.control.tuning import EsnTuning
 from cbrl_ros.experiments.training import Job
 from cbrl_ros.learning.exploration_schedule import ExplorationSchedule
 from cbrl_ros.learning.q_function import QFunction
-from cbrl_ros.robot.kinematics import traction, wheels_of_action
+from cbrl_ros.robot.kinematics import wheels_of_action
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.sim.sdf import load_world
 from cbrl_ros.tasks.avoid import AvoidRules
@@ -88,17 +89,43 @@ def test_one_surprise_passes_but_a_run_of_them_brings_exploration_back():
     assert often > 0.9
 
 
-@given(st.floats(-1, 0), st.floats(-0.4, 0.4), st.floats(-0.5, 0.5))
-def test_actions_within_the_wheels_limit_are_read_back_from_the_wheels(speed, turn, balance):
-    rules, actions, balance = AvoidRules(KHEPERA), np.array([[speed, turn]]), np.array([balance])
-    wheels = wheels_of_action(actions, rules.turn_share, KHEPERA.driving_speed) * traction(-balance)
-    assert rules.actions(wheels, balance) == pytest.approx(actions, abs=1e-9)
+@given(st.floats(-1, 0), st.floats(-0.4, 0.4))
+def test_actions_within_the_wheels_limit_are_read_back_from_the_wheels(speed, turn):
+    rules, actions = AvoidRules(KHEPERA), np.array([[speed, turn]])
+    wheels = wheels_of_action(actions, rules.turn_share, KHEPERA.driving_speed)
+    assert rules.actions(wheels) == pytest.approx(actions, abs=1e-9)
 
 
-def test_only_symmetric_sensors_have_a_mirror_image():
-    assert mirror_order(KHEPERA) == [5, 4, 3, 2, 1, 0, 7, 6]
-    assert mirror_order(load_profile("thymio")) == [4, 3, 2, 1, 0, 6, 5]
-    assert mirror_order(load_profile("create3")) is None
+def test_a_sensor_is_mirrored_by_its_twin_or_between_its_neighbours():
+    assert (np.arange(8) @ mirror_matrix(KHEPERA)).tolist() == [5, 4, 3, 2, 1, 0, 7, 6]
+    assert (np.arange(7) @ mirror_matrix(load_profile("thymio"))).tolist() == [4, 3, 2, 1, 0, 6, 5]
+    create3 = load_profile("create3")
+    assert create3.bearings @ mirror_matrix(create3) == pytest.approx(-create3.bearings)
+    one_sided = KHEPERA.changed(sensor_bearings=[60, 0], range_topics=["left", "front"])
+    assert mirror_matrix(one_sided) is None
+
+
+def test_a_resting_action_from_outside_steers_a_robot_that_expects_no_penalty():
+    fleet, ranges = fleet_of([0, 1], exploration_gain=0), np.full((2, 8), 0.25)
+    rest = np.array([[0.0, 0.2], [np.nan, np.nan]])
+    for _ in range(5):
+        output = fleet.critic.observe(ranges, np.zeros((2, 3)), None)
+        wheels = fleet.agent.actor.act(output, ranges, rest)
+    assert wheels == pytest.approx(np.array([[0.09, 0.21], [0.3, 0.3]]), abs=0.002)
+
+
+def test_the_predictor_learns_the_ranges_that_come_a_delay_later():
+    robots = Job(CORRIDOR, KHEPERA.changed(command_delay=0.3)).fleet([0, 1])
+    predictor, step, seen = robots.critic.predictor, robots.critic.predictor.step, []
+
+    def watched(ranges, learning):
+        seen.append((ranges, step(ranges, learning)))
+        return seen[-1][1]
+
+    predictor.step = watched
+    robots.run(700, 700)
+    read, predicted = np.array(seen)[400:].transpose(1, 0, 2, 3)
+    assert np.std(predicted[:-3] - read[3:]) < 0.8 * np.std(read[:-3] - read[3:])
 
 
 def test_where_the_best_action_is_to_stand_chaos_soon_turns_the_robot():

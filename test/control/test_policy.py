@@ -15,6 +15,7 @@ from cbrl_ros.control.task_policy import load_task_policy
 from cbrl_ros.errors import Notice, UserError
 from cbrl_ros.experiments.training import Job
 from cbrl_ros.robot.profile import load_profile
+from cbrl_ros.settings import RETIRED
 from cbrl_ros.sim.sdf import load_world
 
 KHEPERA = load_profile("khepera")
@@ -99,7 +100,7 @@ def test_an_esn_policy_of_an_earlier_format_opens_whole_and_drives_well(version,
     assert scores["net_speed_mps"] > 0.2 and scores["contacts"] == 0
     again = load_policy(path)
     settings = json.loads(str(stored.pop("header")))["settings"]
-    assert all(again.settings[k] == v for k, v in settings.items() if k != "wander_style")
+    assert all(again.settings[k] == v for k, v in settings.items() if k not in RETIRED)
     assert all(np.array_equal(again.arrays[name], array) for name, array in stored.items())
 
 
@@ -121,18 +122,14 @@ def test_a_policy_drives_by_the_numbers_in_its_file(saved, tmp_path):
         scores = cbrl_ros.evaluate(cbrl_ros.load(tmp_path / "tuned.npz"), cbrl_ros.make("avoid"), 1)
         return scores["net_speed_mps"]
 
-    changes = ({}, {"climb_rate": 0.1}, {"agility": 2}, {"chaos_leak": 0.5}, {"drift_steps": 5})
+    changes = ({}, {"climb_steps": 8}, {"agility": 2}, {"chaos_leak": 0.5}, {"drift_steps": 5})
     assert len({speed(**change) for change in changes}) == len(changes)
 
 
-def test_the_balance_of_one_robots_wheels_is_not_applied_to_another(saved, tmp_path):
-    policy = load_policy(saved[0])
-    replace(policy, arrays={**policy.arrays, "balance": np.array(0.3)}).save(tmp_path / "weak.npz")
-    scores = [
-        cbrl_ros.evaluate(cbrl_ros.load(path), cbrl_ros.make("avoid"), 1)
-        for path in (saved[0], tmp_path / "weak.npz")
-    ]
-    assert scores[0] == scores[1]
+def test_a_policy_from_before_the_predictor_drives_a_late_robot_too():
+    agent, late = cbrl_ros.load(Path(__file__).with_name("policy_v2.npz")), {"sensor_delay": 0.25}
+    scores = cbrl_ros.evaluate(agent, cbrl_ros.make("avoid", world="corridor", **late), 3)
+    assert scores["net_speed_mps"] > 0.2 and scores["contacts"] == 0
 
 
 def test_a_policy_on_a_very_different_body_says_so(saved, cbrl, tmp_path):

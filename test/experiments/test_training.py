@@ -66,29 +66,23 @@ def test_exploration_dies_down_and_returns_to_make_up_for_swapped_sensors():
     assert np.median([net_speeds(trace.pose[4800:, :2], 0.1).mean() for trace in traces]) > 0.2
 
 
-def balances(fleet):
-    return np.array([policy.arrays["balance"] for policy in fleet.agent.policies()])
+@pytest.mark.parametrize("minute", [0, 1])
+def test_a_weak_wheel_is_made_up_for_from_the_start_or_later(minute):
+    faults = Faults(fault="weak_wheel", fault_minute=minute)
+    fleet = Job(load_world("arena"), KHEPERA, faults=faults).fleet(range(4))
+    traces = fleet.run(1200, 900)
+    assert fleet.environment.guard.motion.gains == pytest.approx(
+        np.tile([0.7, 1], (4, 1)), abs=0.01
+    )
+    assert not any(trace.touching.any() for trace in traces)
+    assert sum(trace.stopped[900:].sum() for trace in traces) <= 1
 
 
-def test_a_weak_wheel_is_found_made_up_for_and_forgotten_once_it_is_fixed():
-    fleet = Job(CORRIDOR, KHEPERA).fleet(range(4))
-    fleet.run(2400, 2400)
-    assert balances(fleet) == pytest.approx(0, abs=0.05)
-    fleet.environment.simulator.traction = np.array([1, 0.7])
-    fleet.run(1200, 1200)
-    assert np.median(balances(fleet)) == pytest.approx(-0.3, abs=0.05)
-    traces = fleet.run(600, 0)
-    assert np.median([trace.stopped.sum() for trace in traces]) == 0
-    assert np.median([(trace.penalty < 0).mean() for trace in traces]) < 0.1
-    fleet.environment.simulator.traction = np.ones(2)
-    fleet.run(1200, 1200)
-    assert np.median(balances(fleet)) == pytest.approx(0, abs=0.05)
-
-
-def test_a_working_robot_whose_critic_sees_little_is_not_taken_for_lame():
-    fleet = Job(load_world("corridor_large"), load_profile("create3")).fleet(range(4))
-    fleet.run(2400, 2400)
-    assert balances(fleet) == pytest.approx(0, abs=0.05)
+def test_imperfect_robots_learn_to_drive():
+    traces = Job(CORRIDOR, KHEPERA, faults=Faults(imperfect=True)).fleet(range(6)).run(1100, 700)
+    assert not any(trace.touching.any() for trace in traces)
+    assert sum(trace.stopped[700:].sum() for trace in traces) <= 2
+    assert np.mean([net_speeds(trace.pose[700:, :2], 0.1).mean() for trace in traces]) > 0.19
 
 
 @pytest.mark.parametrize("settings", [{}, {"rule": "rls", "neurons": 20}, {"use_pose": True}])

@@ -70,11 +70,7 @@ def test_services_freeze_resume_save_and_load(graph, tmp_path):
         graph.until(lambda: len(steps()) > first + count)
         assert graph.call("critic/save").success
         return np.concatenate(
-            [
-                a.ravel()
-                for k, a in load_policy(tmp_path / "policy.npz").arrays.items()
-                if k != "balance"
-            ]
+            [a.ravel() for a in load_policy(tmp_path / "policy.npz").arrays.values()]
         )
 
     assert not graph.call("critic/load").success
@@ -135,7 +131,7 @@ def test_arrays_name_their_numbers_and_a_malformed_one_is_ignored(graph):
         graph.add(node, lockstep=True, arm=True, neurons=8)
     graph.until(lambda: wanted)
     [dimension] = wanted[0].layout.dim
-    assert (dimension.label, dimension.size) == ("stamp, left, right, balance", 4)
+    assert (dimension.label, dimension.size) == ("stamp, left, right, unused", 3)
     for topic in (topics.OUTLOOK, topics.WANTED, topics.EXECUTED):
         publisher = graph.node.create_publisher(Float64MultiArray, topic, LOOP_QOS)
         graph.until(publisher.get_subscription_count)

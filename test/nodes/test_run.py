@@ -45,14 +45,15 @@ def test_two_runs_at_once_each_give_the_run_that_train_gives(cbrl, tmp_path):
 
 
 @pytest.mark.ros
-def test_a_weak_wheels_balance_reaches_the_actor_the_guard_and_the_log(cbrl, tmp_path):
-    cbrl("train", "corridor", "--seed", 1, "--learn-minutes", 4, "--out", tmp_path)
-    options = ("--policy", tmp_path / "policy.npz", "--seed", 1, "--fault", "weak_wheel")
-    options += ("--learn-minutes", 1.5, "--drive-minutes", 0.1)
+def test_an_imperfect_robot_runs_the_same_through_the_nodes_and_reports_its_motion(cbrl, tmp_path):
+    options = ("--seed", 1, "--imperfect", "--fault", "weak_wheel")
+    options += ("--learn-minutes", 0.5, "--drive-minutes", 0.1)
     command = start("corridor", *options, "--out", tmp_path / "nodes")
     cbrl("train", "corridor", *options, "--out", tmp_path / "direct")
     output, _ = command.communicate()
     assert "Making up for a left wheel" in output
+    for name in ("nodes", "direct"):
+        assert "left gain" in (tmp_path / name / "report.html").read_text()
     assert runs_in(tmp_path / "nodes") == runs_in(tmp_path / "direct")
 
 

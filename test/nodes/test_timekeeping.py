@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 
 from cbrl_ros.control.topics import Signals, SimState
 from cbrl_ros.nodes.cadence import Cadence
+from cbrl_ros.nodes.channel import Channel
 from cbrl_ros.nodes.guard.clock_watch import ClockWatch
-from cbrl_ros.nodes.readings import Channel
 from cbrl_ros.nodes.results.steps import Step
 from cbrl_ros.nodes.results.trace_log import TraceLog
+from cbrl_ros.nodes.settings import Safety
 from cbrl_ros.robot.profile import load_profile
 
 PERIOD = 0.1
@@ -66,6 +67,49 @@ def test_repeated_overtaken_and_future_readings_are_refused():
     channel = Channel("ir0", PERIOD)
     taken = [channel.accept(stamp, 10.0) for stamp in (9.9, 9.9, 9.8, 99.0, 9.95)]
     assert taken == [True, False, False, False, True]
+
+
+def listen(stamp_of, period=PERIOD, jitter=0.0, lost=(), count=200):
+    """Gives the channel, and the times at which it had a fault, once it had heard ten messages."""
+    channel, random, faults, now = Channel("scan", period), np.random.default_rng(0), [], 0
+    for number in range(count):
+        sent = 1.7e9 + number * period
+        if number not in lost:
+            now = max(now, sent + 0.05 + random.uniform(0, jitter))
+            faults += [now] * bool(number > 10 and channel.fault(now, Safety()))
+            channel.accept(stamp_of(sent), now)
+    return channel, faults
+
+
+STAMPS = {
+    "synchronised": lambda sent: sent,
+    "from boot": lambda sent: sent - 1.7e9 + 5,
+    "zero": lambda sent: None,
+    "at the first ray": lambda sent: sent - 0.22,
+}
+
+
+@pytest.mark.parametrize("stamps", STAMPS)
+@pytest.mark.parametrize(("jitter", "latest"), [(0.005, 0.27), (0.15, 0.5)])
+def test_any_clock_will_do_and_silence_shows_as_soon_as_the_link_allows(stamps, jitter, latest):
+    channel, faults = listen(STAMPS[stamps], jitter=jitter)
+    assert len(faults) <= 2 * (jitter > PERIOD)
+    assert channel.fault(channel.arrived + latest, Safety()).kind == "silent"
+
+
+def test_a_slow_scanner_that_has_lost_a_scan_may_lose_another():
+    channel, faults = listen(STAMPS["synchronised"], 0.2, lost=(50, 70, 90), count=100)
+    assert len(faults) == 1 and channel.overdue(channel.time + 0.3) == pytest.approx(0.1, abs=0.01)
+
+
+def test_a_robot_that_counts_from_boot_may_start_again():
+    channel, faults = listen(lambda sent: (sent - 1.7e9) % 12 + 5)
+    assert 5 < len(faults) < 12 and not channel.fault(channel.arrived, Safety())
+
+
+def test_readings_that_fall_behind_on_a_clock_of_their_own_are_stale():
+    channel, _ = listen(lambda sent: min(sent - 1.7e9, 15 + (sent - 1.7e9 - 15) / 2) + 5)
+    assert channel.fault(channel.arrived, Safety()).kind == "stale"
 
 
 @pytest.mark.parametrize(

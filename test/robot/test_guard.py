@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from cbrl_ros.robot.guard import Guard, GuardSettings
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.sim.drive import DriveSimulator
+from cbrl_ros.sim.faults import Faults, FaultySimulator
 from cbrl_ros.sim.sdf import load_world
 from cbrl_ros.worlds.world import World, rectangle
 
@@ -113,16 +114,79 @@ def test_a_post_that_has_slipped_into_a_blind_side_is_remembered():
     assert gaps.min() > 0.015
 
 
-@pytest.mark.parametrize("told, stops", [(0.3, False), (0.0, True), (np.nan, True)])
-def test_steering_against_a_known_weak_wheel_is_not_taken_for_a_turn_into_the_wall(told, stops):
-    simulator = among([rectangle(0, -0.21, 5, 0.1)], KHEPERA, [[-1, 0, 0]])
-    simulator.traction, guard = np.array([0.7, 1]), Guard(KHEPERA, GuardSettings())
-    stopped = False
-    for _ in range(25):
-        executed = guard.step(simulator.sense(), np.array([[0.3, 0.21]]), np.array([told]))
-        simulator.step(executed.wheels)
-        stopped |= executed.stopped[0]
-    assert stopped == stops
+def reckless(simulator, steps, turn=0.0):
+    """Gives the guard, whether any robot touched, and each one's stops."""
+    guard = Guard(simulator.profile, GuardSettings(), len(simulator.pose))
+    wanted = simulator.profile.driving_speed * np.tile([1 - turn, 1.0], (len(simulator.pose), 1))
+    touched, stops = False, 0
+    for _ in range(steps):
+        executed = guard.step(simulator.sense(), wanted, simulator.odometry)
+        simulator.step(executed.commands)
+        touched, stops = touched | simulator.touching.any(), stops + executed.stopped
+    return guard, touched, stops
+
+
+@pytest.mark.parametrize("robot", WORLDS)
+def test_a_reckless_driver_of_an_imperfect_robot_touches_nothing(robot):
+    world, profile = load_world(WORLDS[robot]), load_profile(robot)
+    simulator = FaultySimulator(world, profile, range(12), Faults(imperfect=True))
+    _, touched, stops = reckless(simulator, profile.steps_in(0.7))
+    assert stops.all() and not touched
+
+
+def test_a_link_with_jitter_and_loss_ends_in_no_contact():
+    profile = KHEPERA.changed(command_delay=0.1, delay_jitter=0.08, message_loss=0.03)
+    simulator = FaultySimulator(load_world("corridor"), profile, range(8), Faults())
+    _, touched, stops = reckless(simulator, 400)
+    assert stops.all() and not touched
+
+
+LONG = KHEPERA.changed(
+    footprint=[[0.11, 0.05], [-0.04, 0.05], [-0.04, -0.05], [0.11, -0.05]],
+    sensor_bearings=[90, 45, 0, 0, -45, -90],
+    sensor_positions=[
+        [0.09, 0.05],
+        [0.11, 0.05],
+        [0.11, 0.025],
+        [0.11, -0.025],
+        [0.11, -0.05],
+        [0.09, -0.05],
+    ],
+    range_topics=list("abcdef"),
+)
+
+
+@pytest.mark.parametrize("turn", [0, 0.3])
+def test_a_long_body_touches_nothing_and_does_not_stay_stuck(turn):
+    simulator = FaultySimulator(load_world("corridor"), LONG, range(8), Faults())
+    _, touched, stops = reckless(simulator, 400, turn)
+    assert not touched and stops.min() > 3
+
+
+def test_a_narrow_body_passes_a_gap_that_its_circle_would_not():
+    posts = [rectangle(0, side * 0.16, 0.4, 0.1) for side in (1, -1)]
+    scanner = {"range_type": "LaserScan", "range_topics": ["scan"], "sensor_width": 15}
+    profile = LONG.changed(
+        sensor_bearings=list(range(-135, 136, 15)), sensor_positions=[], wheel_noise=0, **scanner
+    )
+    simulator = among(posts, profile, [(-0.5, 0, 0)])
+    _, touched, _ = reckless(simulator, 40)
+    assert simulator.pose[0, 0] > 0.4 and not touched and LONG.body_diameter > 0.22
+
+
+def test_a_beam_between_the_sectors_of_a_scan_stops_the_robot():
+    profile = load_profile("turtlebot3").changed(sensor_width=5)
+    ranges = np.full((1, 12), profile.sensor_reach)
+    for beams, stops in ((np.empty((1, 0), complex), False), (np.array([[0.2 + 0.05j]]), True)):
+        assert Guard(profile, GuardSettings()).step(ranges, FORWARD, beams=beams).stopped == stops
+
+
+def test_a_pause_keeps_a_recovery_going():
+    guard, wall = Guard(KHEPERA, GuardSettings()), np.where(np.arange(8) < 3, 0.04, OPEN)
+    assert guard.step(wall, FORWARD).stopped[0]
+    guard.pause()
+    left, right = guard.step(wall, FORWARD).wheels[0]
+    assert left > 0 > right
 
 
 def test_with_no_rear_sensor_it_backs_only_over_ground_that_it_has_covered():

@@ -79,6 +79,13 @@ def test_a_sector_that_the_scanner_does_not_cover_is_invalid():
     assert np.array(BASE.sensor_bearings)[np.isnan(ranges)].tolist() == [120, 150, 180, -150, -120]
 
 
+def test_a_sector_that_an_lds02_has_trimmed_away_is_open_space():
+    trimmed = scan(np.full(360, 0.3))
+    trimmed.angle_min, trimmed.ranges = 40 * trimmed.angle_increment, trimmed.ranges[40:-40]
+    ranges = ScanSectors(TURTLEBOT).read(trimmed)
+    assert ranges[0] == TURTLEBOT.sensor_reach > ranges[LEFT]
+
+
 def test_the_robots_own_posts_can_be_left_out():
     lengths = np.full(360, 5.0)
     lengths[90] = 0.16

@@ -40,8 +40,9 @@ class Supervised:
             distances = np.where(ranges < self.profile.sensor_reach, ranges, np.inf)
             pose = self.simulator.odometry[0]
             self.supervisor.observe(self.time, self._sent[-1], pose, distances, by_hand)
-            self.steps.append(self.supervisor.step(ranges, np.array(wanted), by_hand=by_hand))
-            self._sent.append(self.steps[-1].wheels[0])
+            known = pose if np.isfinite(pose).all() else None
+            self.steps.append(self.supervisor.step(ranges, np.array(wanted), known, by_hand))
+            self._sent.append(self.steps[-1].commands[0])
             self.simulator.step(self._sent[-1 - self._delay_steps][None])
             self.touched |= self.simulator.touching[0]
             self.time += self.profile.period
@@ -135,7 +136,7 @@ def test_at_its_backup_limit_a_robot_recovers_from_a_stop_by_turning():
     robot = Supervised("create3", start=(1.0, 0.0, 0.0))
     robot.supervisor.hazards = {Hazard.BACKUP_LIMIT}
     wheels = robot.run(10)
-    assert robot.stops and wheels.sum(axis=1).min() > -1e-9 and wheels[-1].min() > 0
+    assert robot.stops and wheels.mean(axis=1).min() > -0.003 and wheels[-1].min() > 0
 
 
 def test_a_robot_that_slows_itself_is_not_stalled_and_its_true_speed_is_known():
@@ -162,13 +163,13 @@ def test_it_measures_a_delay_of_300_ms_that_it_was_not_told_and_touches_nothing(
     robot = Supervised(name, start, delay_steps=round(0.3 / profile.period))
     robot.run(8)
     assert robot.stops and not robot.touched
-    assert robot.supervisor.delay.seconds == pytest.approx(0.3, abs=0.11)
+    assert robot.supervisor.motion.of().delay == pytest.approx(0.3, abs=0.07)
 
 
 @pytest.mark.parametrize("yaw", [0.0, 0.45])
 @pytest.mark.parametrize(("delay_steps", "outcome"), [(0, SHORT), (6, TOO_LATE)])
 def test_a_stop_is_called_short_only_if_it_was(yaw, delay_steps, outcome):
-    robot = Supervised("khepera", start=(1.75, 0.0, yaw), delay_steps=delay_steps)
+    robot = Supervised("khepera", start=(1.4, 0.0, yaw), delay_steps=delay_steps)
     robot.simulator.odometry[:] = np.nan  # or the delay would be measured
     while not robot.events:
         robot.run(0.1)

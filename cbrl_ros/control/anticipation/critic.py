@@ -9,7 +9,7 @@ from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.control.anticipation.settings import AnticipationSettings
 from cbrl_ros.learning.q_function import QFunction
 from cbrl_ros.learning.readout import Lstd, Rls
-from cbrl_ros.learning.reservoir import Reservoir, recurrent_weights
+from cbrl_ros.learning.reservoir import EchoStateNetwork, recurrent_weights
 
 INPUT_SCALE = 0.5  # of ranges, actions and bias: a dozen full-sized inputs would saturate tanh
 TRACE_DECAY = 0.8
@@ -32,7 +32,9 @@ class Transition(NamedTuple):
     last: Flags  # it ends an episode
 
 
-def draw_reservoir(settings: AnticipationSettings, seeds: Sequence[int], sensors: int) -> Reservoir:
+def draw_reservoir(
+    settings: AnticipationSettings, seeds: Sequence[int], sensors: int
+) -> EchoStateNetwork:
     """All weights are uniform in ±1, before scaling."""
     draws, neurons = [], settings.neurons
     for seed in seeds:
@@ -45,7 +47,7 @@ def draw_reservoir(settings: AnticipationSettings, seeds: Sequence[int], sensors
         )
         sensory = np.vstack([place, INPUT_SCALE * ranges])
         draws.append([recurrent, sensory, INPUT_SCALE * motor, INPUT_SCALE * bias])
-    return Reservoir(*(np.stack(weights) for weights in zip(*draws, strict=True)))
+    return EchoStateNetwork(*(np.stack(weights) for weights in zip(*draws, strict=True)))
 
 
 class PaperCritic:
@@ -53,7 +55,9 @@ class PaperCritic:
     all that it has learned by `memory`.
     """
 
-    def __init__(self, reservoir: Reservoir, settings: AnticipationSettings, memory: float) -> None:
+    def __init__(
+        self, reservoir: EchoStateNetwork, settings: AnticipationSettings, memory: float
+    ) -> None:
         count, size = len(reservoir.recurrent), settings.neurons + 1
         self._reservoir, self.count = reservoir, count
         self._rule = (

@@ -23,7 +23,7 @@ from cbrl_ros.experiments.esn_paper.measures import r_squared, scored_rows, true
 from cbrl_ros.experiments.esn_paper.records import drive, split_records
 from cbrl_ros.experiments.esn_paper.study import RULES, EsnStudy, blocks
 from cbrl_ros.experiments.findings import Findings, Plot
-from cbrl_ros.learning.reservoir import Reservoir
+from cbrl_ros.learning.reservoir import EchoStateNetwork
 from cbrl_ros.progress import progress_bar
 from cbrl_ros.report.page import new_figure
 from cbrl_ros.sim.drive import DriveSimulator
@@ -60,7 +60,7 @@ class RecordedEpisodes:
         """The largest |Ĵ| in largest true returns, and the frozen R²: (2, rules, radii, seeds)."""
         settings = self._study.settings.changed(neurons=size, spectral_radius=1)
         unit = draw_reservoir(settings, seeds, self._study.profile.sensor_count)
-        reservoir = Reservoir(
+        reservoir = EchoStateNetwork(
             np.concatenate([radius * unit.recurrent for radius in RADII]),
             *(np.concatenate([w] * len(RADII)) for w in (unit.sensory, unit.motor, unit.bias)),
         )

@@ -38,7 +38,7 @@ class ActorNode(SensingNode):
         self.readings.mark_used()
         outlook = CriticOutput.unpack(packed[1:])
         left, right = self.decide(outlook).tolist()
-        self._publish_wanted(Wanted(packed[0], left, right, outlook.balance[0]))
+        self._publish_wanted(Wanted(packed[0], left, right))
 
     def _on_outlook(self, data: Any) -> None:
         self._outlook = np.array(data)

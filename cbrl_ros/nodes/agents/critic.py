@@ -16,7 +16,6 @@ from cbrl_ros.nodes.settings import RobotChoice, Saving, Wiring
 from cbrl_ros.nodes.stepping import LONGEST_STEP, SteppingNode
 
 LONGEST_COUNTED_S = 1.0
-BALANCE_WORTH_TELLING = 0.13  # a change in it
 
 
 class CriticNode(SteppingNode):
@@ -29,7 +28,7 @@ class CriticNode(SteppingNode):
         self._last_step = self._learning_steps + self.profile.steps_in(schedule.drive_minutes)
         self._told_to_learn: bool | None = None
         self._unsaved = self._faulty = self._over = False
-        self._elapsed = self._told_balance = 0.0
+        self._elapsed = 0.0
 
         self._publish_outlook = self.record_publisher(topics.OUTLOOK, LOOP_QOS)
         self._publish_step = self.record_publisher(topics.CRITIC_STEP, HISTORY_QOS)
@@ -67,14 +66,22 @@ class CriticNode(SteppingNode):
             self._elapsed += periods if 0 < gap <= LONGEST_COUNTED_S else 1
             follows = len(answers) == 1 and 0 < periods <= LONGEST_STEP
         stopped = any(a.stopped and a.mode == Mode.LEARNER for a in answers)
-        executed = answer._replace(stopped=stopped)[2:]
+        executed = answer.expected_left, answer.expected_right, stopped, answer.overridden
         learning = self._told_to_learn
         if learning is None:
             learning = round(self._elapsed) < self._learning_steps
         self._over = round(self._elapsed) >= self._last_step
         x, y, yaw = self.readings.pose.tolist()
         return Given(
-            stamp, self._elapsed, learning and not self._over, follows, *executed, x, y, yaw
+            stamp,
+            self._elapsed,
+            learning and not self._over,
+            follows,
+            *executed,
+            x,
+            y,
+            yaw,
+            answer.delay,
         )
 
     def _step(self, given: Given, ranges: Floats) -> None:
@@ -93,13 +100,6 @@ class CriticNode(SteppingNode):
         if signals.faulty and not self._faulty:
             self.get_logger().error("The critic diverged, and fell back to its last good state.")
         self._faulty = bool(signals.faulty)
-        self._tell_balance(float(outlook.balance[0]))
-
-    def _tell_balance(self, balance: float) -> None:
-        if abs(balance - self._told_balance) > BALANCE_WORTH_TELLING:
-            self._told_balance, side = balance, "left" if balance > 0 else "right"
-            weak = f"Making up for a {side} wheel that seems {abs(balance):.0%} slow."
-            self.get_logger().warning(weak if round(balance, 2) else "The wheels seem even again.")
 
     def _on_recorded_step(self, data: Any) -> None:
         step = CriticStep.unpack(data)
@@ -124,9 +124,7 @@ class CriticNode(SteppingNode):
         policy = policy if is_file(policy) else str(self._keeper.path)
         # A system gives its nodes every setting, so only those off their defaults were chosen.
         chosen = self.settings(LearnerSettings).model_dump(exclude_defaults=True)
-        wheels = self.critic.arrays()["balance"]  # the robot is still the same one
         self._use_policy(policy, LearnerSettings.checked(chosen))
-        self.critic.restore(self.critic.arrays() | {"balance": wheels})
         self._unsaved = False
         return f"Loaded {policy}."
 

@@ -94,7 +94,7 @@ class PilotNode(SteppingNode):
         driven = answers[0].mode == Mode.LEARNER
         whole = driven and len(answers) == 1 and 0 < gap <= LONGEST_STEP * self.profile.period
         learning, goal = self._elapsed < self._learning_steps, self._pilot.goal
-        wheels = np.array([[answers[-1].left, answers[-1].right]])
+        wheels = np.array([[answers[-1].expected_left, answers[-1].expected_right]])
         stopped = any(answer.stopped and answer.mode == Mode.LEARNER for answer in answers)
         flags = np.array([[stopped], [answers[-1].overridden > 0]])
         sensed = self.readings.ranges[None].copy(), self.readings.pose[None]

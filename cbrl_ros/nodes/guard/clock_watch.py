@@ -1,6 +1,6 @@
 """Notices when the ROS clock stops or jumps, by holding it against real time."""
 
-from cbrl_ros.nodes.readings import Fault
+from cbrl_ros.nodes.channel import Fault
 
 SYSTEM_JUMP_S = 0.2
 SIM_JUMP_S = 0.5

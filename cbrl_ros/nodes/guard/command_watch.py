@@ -8,10 +8,10 @@ import numpy as np
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 
+from cbrl_ros.nodes.channel import Fault
 from cbrl_ros.nodes.commands import COMMAND_CLASSES
 from cbrl_ros.nodes.guard.watchdog import SILENCE_S
 from cbrl_ros.nodes.guard.wheels import Wheels
-from cbrl_ros.nodes.readings import Fault
 from cbrl_ros.robot.motion import wheels_of
 from cbrl_ros.robot.profile import Profile
 

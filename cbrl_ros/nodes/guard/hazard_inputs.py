@@ -8,9 +8,9 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, qos_profile_sensor_data
 
 from cbrl_ros.nodes.base import LOOP_QOS
+from cbrl_ros.nodes.channel import Fault
 from cbrl_ros.nodes.distributions import SubscriptionEventCallbacks
 from cbrl_ros.nodes.message_types import message_class
-from cbrl_ros.nodes.readings import Fault
 from cbrl_ros.robot.hazards import SWITCH_TYPE, Hazard, HazardSource, hazard_sources
 from cbrl_ros.robot.profile import Profile
 

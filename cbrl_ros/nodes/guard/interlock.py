@@ -1,7 +1,7 @@
 """Arming, the latching emergency stop, and what keeps a robot from driving off by surprise."""
 
 from cbrl_ros.errors import UserError
-from cbrl_ros.nodes.readings import Fault
+from cbrl_ros.nodes.channel import Fault
 
 EMERGENCY = Fault("emergency", "emergency stop; call guard/release, then guard/arm")
 NEVER_ARMED = Fault("disarmed", "not armed; call guard/arm, or start with --arm or arm:=true")

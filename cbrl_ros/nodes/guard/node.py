@@ -15,6 +15,7 @@ from cbrl_ros.arrays import Floats
 from cbrl_ros.control import topics
 from cbrl_ros.control.topics import GuardStep, Mode, Wanted
 from cbrl_ros.nodes.base import LOOP_QOS
+from cbrl_ros.nodes.channel import FUTURE_S, Fault
 from cbrl_ros.nodes.guard.clock_watch import ClockWatch
 from cbrl_ros.nodes.guard.command_watch import CommandWatch
 from cbrl_ros.nodes.guard.hazard_inputs import HazardInputs, subscribe_to_switch
@@ -28,12 +29,10 @@ from cbrl_ros.nodes.namespace_check import (
     other_guard,
     other_robot,
 )
-from cbrl_ros.nodes.readings import FUTURE_S, Fault
 from cbrl_ros.nodes.sensing import SensingNode
 from cbrl_ros.nodes.settings import RobotChoice, Safety, Wiring
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.robot.hazards import Hazard
-from cbrl_ros.robot.kinematics import EVEN
 from cbrl_ros.robot.monitor.history import SAMPLE_S
 from cbrl_ros.robot.motion import wheels_of
 from cbrl_ros.robot.supervisor import Supervisor
@@ -42,6 +41,7 @@ WATCH_S = 0.03
 HEARTBEAT_S = 0.2
 TELEOP_LASTS_S = 0.5
 TELEOP_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+PASSING, LONGEST_PAUSE_S = ("silent", "stale", "no commands"), 1.0  # a recovery outlasts these
 OVERDUE = 1.5  # control periods
 NO_COMMANDS = Fault("no commands", "no commands come from the critic and the actor")
 UNWATCHED = Fault("no watchdog", "the watchdog cannot reach the robot yet")
@@ -63,7 +63,6 @@ class GuardNode(SensingNode):
         self._stamp = 0.0
         self._waiting: Wanted | None = None
         self._wanted = self._teleop = STILL
-        self._balance = EVEN
         self._teleop_at = -math.inf  # in real time, as the person at the controls lives it
         self._wanted_at = self._sent_at = self._observed_at = -math.inf
         # Were this node to die before the watchdog is ready, nothing would stop the wheels.
@@ -79,7 +78,8 @@ class GuardNode(SensingNode):
         subscribe_to_switch(self, topics.EMERGENCY_STOP, self._on_button)
         for action in (self.arm, interlock.disarm, interlock.emergency_stop, interlock.release):
             self.serve(action.__name__, partial(self._switch, action))
-        self.every(1.0, self._status.publish_diagnostics)
+        self._publish_motion = self.record_publisher(topics.MOTION, LOOP_QOS)
+        self.every(1.0, self._tell_state)
         if not self.lockstep:
             self._hazards = HazardInputs(self, self.profile, self._on_hazards)
             self._command_watch = CommandWatch(self, self.profile, self._wheels)
@@ -107,6 +107,10 @@ class GuardNode(SensingNode):
         if not self.lockstep:
             self._supervisor.monitor.add_message(topic, np.atleast_2d(distances))
 
+    def on_pose(self) -> None:
+        if self._safety.needs_odometry and not self.lockstep:
+            self._supervisor.measure(self.readings.odometry.time, self.readings.pose)
+
     def on_reading(self) -> None:
         if self._waiting and self.readings.all_fresh:
             wanted, self._waiting = self._waiting, None
@@ -119,7 +123,7 @@ class GuardNode(SensingNode):
         self._status.note_malformed(topic)
 
     def _on_wanted(self, data: Any) -> None:
-        wanted = Wanted(*data)
+        wanted = Wanted(*data[:3])
         if self.lockstep:
             self._waiting = wanted
             self.on_reading()
@@ -132,7 +136,6 @@ class GuardNode(SensingNode):
 
     def _answer(self, wanted: Wanted, now: float, fault: Fault | None) -> None:
         self._stamp, self._wanted = wanted.stamp, np.array([wanted.left, wanted.right])
-        self._balance = np.array([wanted.balance])
         if fault := fault or self._awaiting_person:
             self._hold(fault, report=True)
         elif not self._teleoperated:
@@ -178,7 +181,8 @@ class GuardNode(SensingNode):
         return urgent
 
     def _fault(self, now: float) -> Fault | None:
-        idle = now - self._wanted_at > self._timeout and not self._interlock.taken_over
+        timeout = max(self._timeout, self.readings.timeout(now, self._safety))
+        idle = now - self._wanted_at > timeout and not self._interlock.taken_over
         fault = (
             (None if self._admitted else STARTING)
             or self._clock_watch.fault(time.monotonic())
@@ -227,37 +231,44 @@ class GuardNode(SensingNode):
         self._drive(Mode.TELEOP, self._teleop if recent else STILL, now)
 
     def _drive(self, mode: Mode, wanted: Floats, now: float) -> None:
-        ranges = self.readings.ranges if self.lockstep else self._ranges_by_now(now)
-        supervisor = self._supervisor
-        executed = supervisor.step(ranges, wanted, self._balance, by_hand=mode == Mode.TELEOP)
-        self._wheels.send(executed.wheels[0])
+        readings, supervisor, by_hand = self.readings, self._supervisor, mode == Mode.TELEOP
+        if self.lockstep:
+            executed = supervisor.step(readings.ranges, wanted, readings.pose, by_hand)
+        else:
+            known = self._safety.needs_odometry
+            timing = readings.timing(now, known, self._safety)
+            pose = readings.pose if known else None
+            executed = supervisor.step(
+                readings.ranges, wanted, pose, by_hand, timing, readings.beams
+            )
+        self._wheels.send(executed.commands[0])
         self._mode, self._sent_at = mode, now
-        left, right = (executed.wheels[0] * supervisor.speed_share).tolist()
-        stopped, overridden = float(executed.stopped[0]), float(executed.overridden[0])
-        self._publish_executed(GuardStep(self._stamp, mode, left, right, stopped, overridden))
+        flags = executed.stopped[0], executed.overridden[0]
+        expected = executed.wheels[0] * supervisor.speed_share
+        numbers = [*executed.commands[0], *flags, *expected, np.max(executed.delay)]
+        self._publish_executed(GuardStep(self._stamp, mode, *map(float, numbers)))
         self._status.show(DRIVING if mode == Mode.LEARNER else TELEOP)
         self._report()
-
-    def _ranges_by_now(self, now: float) -> Floats:
-        """What is seen came nearer while its reading aged past the time that stops allow for."""
-        ranges = self.readings.ranges
-        late = np.maximum(self.readings.ages(now) - self.settings(GuardSettings).reaction_time, 0)
-        speed = self._wheels.recent[-1].mean()
-        approach = np.maximum(speed * np.cos(self.profile.bearings), 0) * late
-        return np.where(
-            ranges < self.profile.sensor_reach, np.maximum(ranges - approach, 0), ranges
-        )
 
     def _hold(self, fault: Fault, report: bool = False) -> None:
         was_moving, self._mode = self._mode != Mode.HELD, Mode.HELD
         due = was_moving or self._wheels.idle_time > self.profile.period
         if self.lockstep or (due and self._admitted):
             self._wheels.send(STILL)
-        if was_moving or report:
+            self._supervisor.pause(None if self.lockstep else self.now())
+        if fault.kind not in PASSING or self.now() - self._sent_at > LONGEST_PAUSE_S:
             self._supervisor.halt()
+        if was_moving or report:
             self._publish_executed(GuardStep(self._stamp, Mode.HELD))
             self._report()
         self._status.show(fault)
+
+    def _tell_state(self) -> None:
+        if self._safety.needs_odometry:
+            motion = self._supervisor.motion.of()
+            self._status.note_motion(motion)
+            self._publish_motion(motion)
+        self._status.publish_diagnostics()
 
     def _report(self) -> None:
         while self._supervisor.events:

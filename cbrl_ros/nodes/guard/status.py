@@ -1,5 +1,6 @@
 """What the guard tells people: diagnostics, events, and a log line when something changes."""
 
+import math
 import time
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -8,7 +9,8 @@ from std_msgs.msg import String
 
 from cbrl_ros.control import topics
 from cbrl_ros.nodes.base import HISTORY_QOS
-from cbrl_ros.nodes.readings import Fault
+from cbrl_ros.nodes.channel import Fault
+from cbrl_ros.robot.motion_model import Motion
 from cbrl_ros.robot.stop_outcome import TOO_LATE
 from cbrl_ros.robot.supervisor import Event
 
@@ -30,6 +32,7 @@ MISSING = (
     "no commands",
 )
 STARTING_S = 5.0  # until then, a part that is missing has most likely just not started yet
+RATIO_WORTH_TELLING = 0.15  # a change in that of the wheels' gains
 REPEAT_S = 30.0  # a fault that comes and goes is logged at most this often
 
 
@@ -42,6 +45,8 @@ class GuardStatus:
         self._state = STARTING
         self._logged = DRIVING.kind
         self._due_at: dict[str, float] = {}
+        self._motion: dict[str, float] = {}
+        self._told_ratio = 1.0
         self._counts = {"obstacle_stops": 0, "faults": 0}
 
     def show(self, state: Fault) -> None:
@@ -60,12 +65,22 @@ class GuardStatus:
         if (event.kind != "obstacle" or event.text == TOO_LATE) and self._is_due(event.text):
             self._node.get_logger().warning(f"{event.text[0].upper()}{event.text[1:]}.")
 
+    def note_motion(self, motion: Motion) -> None:
+        self._motion = {name: round(value, 3) for name, value in motion._asdict().items()}
+        ratio = motion.left_gain / motion.right_gain
+        if abs(math.log(ratio / self._told_ratio)) > RATIO_WORTH_TELLING:
+            self._told_ratio, side = ratio, "left" if ratio < 1 else "right"
+            loss = 1 - min(ratio, 1 / ratio)
+            weak = f"Making up for a {side} wheel that seems {loss:.0%} slow."
+            uneven = loss > RATIO_WORTH_TELLING / 2
+            self._node.get_logger().warning(weak if uneven else "The wheels seem even again.")
+
     def note_malformed(self, topic: str) -> None:
         if self._is_due(topic):
             self._node.get_logger().warning(f"Ignored a malformed message on {topic}.")
 
     def publish_diagnostics(self) -> None:
-        values = {"state": self._state.kind, **self._counts}
+        values = {"state": self._state.kind, **self._counts, **self._motion}
         status = DiagnosticStatus(
             level=LEVELS.get(self._state.kind, DiagnosticStatus.ERROR),
             name=self._node.get_fully_qualified_name(),

@@ -10,8 +10,8 @@ from std_msgs.msg import Float64MultiArray
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.control import topics
+from cbrl_ros.nodes.channel import Fault
 from cbrl_ros.nodes.commands import COMMAND_QOS, CommandPublisher, command_message
-from cbrl_ros.nodes.readings import Fault
 from cbrl_ros.robot.profile import Profile
 
 STILL: Floats = np.zeros(2)

@@ -23,6 +23,7 @@ from cbrl_ros.nodes.settings import Goals, RobotChoice, Wiring
 from cbrl_ros.progress import progress_bar
 from cbrl_ros.results import REPORT, claim_folder
 from cbrl_ros.robot.guard import Guard, GuardSettings
+from cbrl_ros.robot.motion_model import Motion
 
 
 class ScorerNode(RobotNode):
@@ -40,6 +41,8 @@ class ScorerNode(RobotNode):
         self._states: deque[SimState] = deque(maxlen=HISTORY_QOS.depth)
         self._end_run = self.run_ender()
         on_steps(self, profile, self._on_step, HISTORY_QOS)
+        self._motion: list[dict[str, float]] = []
+        self.on_record(topics.MOTION, self._on_motion, LOOP_QOS)
         if wiring.world:
             self.on_record(topics.SIM_STATE, self._on_state, HISTORY_QOS)
         # The longest time stands for 'until stopped', toward which there is no progress to show.
@@ -61,7 +64,11 @@ class ScorerNode(RobotNode):
             "top_speed_mps": Guard(self.profile, self.settings(GuardSettings)).top_speed,
         }
         facts |= {"folder": str(self._folder)}
-        more = {"notices": agent.notices(), "interrupted": not (self.finished or self._open_ended)}
+        more: dict[str, Any] = {
+            "notices": agent.notices(),
+            "interrupted": not (self.finished or self._open_ended),
+        }
+        more |= {"motion": self._motion}
         facts |= {name: value for name, value in more.items() if value}
         result = self._log.write(self._folder, agent, self.world, facts)
         print(f"{result}\nReport: {self._folder / REPORT}", flush=True)
@@ -88,6 +95,9 @@ class ScorerNode(RobotNode):
             self._pair()
         else:
             self._add(step, SimState._make([step.stamp, *step.pose, 0.0]))
+
+    def _on_motion(self, data: Any) -> None:
+        self._motion = [Motion(*data)._asdict()]
 
     def _on_state(self, data: Any) -> None:
         self._states.append(SimState(*data))

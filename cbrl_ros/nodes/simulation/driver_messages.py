@@ -116,7 +116,7 @@ class DriverMessages:
         """One echo in the middle of each sector, which is all that a sector's range tells."""
         profile = self._profile
         bearings = beam_bearings(profile, 0.0, math.tau / SCAN_BEAMS, SCAN_BEAMS)
-        distances = profile.radius + np.nan_to_num(ranges)
+        distances = np.abs(profile.rim_points) + np.nan_to_num(ranges)
         echoes = distances * np.exp(1j * profile.bearings) - complex(*profile.scan_position)
         beams = np.cos(np.angle(echoes)[:, None] - bearings).argmax(axis=1)
         lengths = np.full(SCAN_BEAMS, math.inf)

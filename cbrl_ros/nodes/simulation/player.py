@@ -18,7 +18,7 @@ from cbrl_ros.bags.replay import as_recorded, steps_to_replay
 from cbrl_ros.bags.series import Series
 from cbrl_ros.bags.settings import BagChoice, Playback, PlayedBag
 from cbrl_ros.control import topics
-from cbrl_ros.control.topics import CriticStep, Signals, Wanted
+from cbrl_ros.control.topics import CriticStep, Signals
 from cbrl_ros.nodes.base import HISTORY_QOS, LOOP_QOS, BaseNode, time_message
 from cbrl_ros.nodes.settings import Wiring
 from cbrl_ros.nodes.simulation.driver_messages import DriverMessages, odometry_message
@@ -104,6 +104,6 @@ class PlayerNode(BaseNode):
         self._play()
 
     def _on_actor(self, data: Any) -> None:
-        self._answers[self._acted, len(UNKNOWN) :] = Wanted(*data)[1:3]
+        self._answers[self._acted, len(UNKNOWN) :] = data[1:3]
         self._acted += 1
         self._play()

@@ -57,7 +57,7 @@ def sensor_transforms(profile: Profile) -> list[TransformStamped]:
     if profile.range_type == "LaserScan":
         place, yaw = (*profile.scan_position, height), math.radians(profile.scan_yaw)
         return [_transform(BASE, frames[0], place, yaw, stamp, math.pi * profile.scan_upside_down)]
-    places = (profile.radius - profile.insets) * np.exp(1j * profile.bearings)
+    places = profile.rim_points - profile.insets * np.exp(1j * profile.bearings)
     return [
         _transform(BASE, frame, (place.real, place.imag, height), bearing, stamp)
         for frame, place, bearing in zip(frames, places, profile.bearings, strict=True)

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from cbrl_ros.arrays import Floats, pairs
-from cbrl_ros.robot.jumps import jumped
+from cbrl_ros.arrays import Floats
+from cbrl_ros.robot.kinematics import wheel_travel
 from cbrl_ros.robot.profile import Profile
 
 SAMPLE_S = 0.1
@@ -58,17 +58,9 @@ class History:
         return True
 
     def _wheel_travel(self, pose: Floats) -> Floats:
-        profile, move = self._profile, pose - self._pose
-        x, y, yaw = move.T
-        turn = (yaw + np.pi) % math.tau - np.pi
-        heading = self._pose[:, 2] + turn / 2
-        ahead = x * np.cos(heading) + y * np.sin(heading)
-        aside = turn * profile.wheel_separation / 2
-        travel = pairs(ahead - aside, ahead + aside)
         seconds = SAMPLE_S + max(SAMPLE_S, self.odometry_period)
-        jumps = jumped(move, seconds, profile.max_wheel_speed, profile.wheel_separation)
-        unknown = jumps | (profile.odometry_period > SLOWEST_ODOMETRY_S)
-        return np.where(unknown[:, None], np.nan, travel)
+        travel = wheel_travel(self._pose, pose, self._profile, seconds)
+        return travel * (math.nan if self._profile.odometry_period > SLOWEST_ODOMETRY_S else 1)
 
     def _without_dropouts(self, now: float, distances: Floats) -> Floats:
         self._echoed_at[distances < self.far] = now

@@ -61,7 +61,7 @@ class SlipCheck:
             travel = history.measured[self._newest : lengths[robot] - self._oldest - 1, robot]
             spans = slice(slack + 1, lengths[robot])
             if np.nansum(np.abs(travel)) > self._tolerance:
-                distances = self._profile.radius + history.distances[0, robot]
+                distances = np.abs(self._profile.rim_points) + history.distances[0, robot]
                 slipping[robot] = self._contradicts(
                     travel, spreads[spans, robot], distances, echoes[spans, robot]
                 )
@@ -69,7 +69,7 @@ class SlipCheck:
 
     def _contradicts(self, travel: Floats, margins: Floats, distances: Floats, seen: Flags) -> bool:
         """Arrays are (length of the move, echo, place in the sensor's view)."""
-        radius, separation = self._profile.radius, self._profile.wheel_separation
+        radius, separation = self._profile.outline.inner_radius, self._profile.wheel_separation
         turns, steps = (travel[:, 1] - travel[:, 0]) / separation, travel.mean(axis=1)
         # Where the robot was after each step back in time, in the frame of the move's end.
         yaw = -turns.cumsum()
