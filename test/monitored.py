@@ -106,10 +106,10 @@ class MonitoredRobots:
         pose = _delayed(self._poses, self._odometry_delay)
         output = self._critic.observe(ranges, pose, self._executed)
         wanted = self._actor.act(output, ranges)
-        self._executed = self._guard.step(ranges, wanted)
+        self._executed = self._guard.step(ranges, wanted, pose)
 
     def _pass_tick(self):
-        simulator, commands = self.simulator, self._executed.wheels
+        simulator, commands = self.simulator, self._executed.commands
         self._commands.appendleft(commands)
         simulator.step(_delayed(self._commands, self._command_delay), self._tick)
         self.time += self._tick

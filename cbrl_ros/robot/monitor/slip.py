@@ -52,8 +52,9 @@ class SlipCheck:
 
     def slipping(self, history: History) -> Flags:
         spreads, lengths = self.spreads(history)
-        # An echo counts only for as long as it has been there without a break.
-        echoes = np.logical_and.accumulate(history.distances < history.far)
+        # An echo counts only for as long as it has been there without a break. One at the end of
+        # the sensor's range comes and goes, and would seem steady once its dropouts are bridged.
+        echoes = np.logical_and.accumulate(history.distances < history.far - self._tolerance / 2)
         slack = self._newest + self._oldest
         shortest = slack + SHORTEST_MOVE
         slipping = np.zeros(len(lengths), dtype=bool)
