@@ -2,17 +2,23 @@
 
 import heapq
 import math
+from bisect import bisect
 from itertools import count
 from types import SimpleNamespace as Message
 
 import numpy as np
 
 from cbrl_ros.bags.catalogue import Topic
-from cbrl_ros.robot.motion import COMMAND_TYPES, ODOMETRY_TYPE
+from cbrl_ros.control.controllers import esn_agent
+from cbrl_ros.control.settings import LearnerSettings
+from cbrl_ros.robot.guard import Guard, GuardSettings
+from cbrl_ros.robot.kinematics import limit_wheels
+from cbrl_ros.robot.motion import COMMAND_TYPES, ODOMETRY_TYPE, pose_of
 from cbrl_ros.robot.profile import load_profile
-from cbrl_ros.robot.ranges import Intensities, range_message_type
+from cbrl_ros.robot.ranges import Intensities, range_message_type, range_sources
 from cbrl_ros.robot.survey.finding import amended
 from cbrl_ros.robot.survey.frames import Frames
+from cbrl_ros.robot.survey.startup import StartupCheck
 from cbrl_ros.sim.drive import DriveSimulator
 from cbrl_ros.sim.driven_robot import DrivenRobot
 from cbrl_ros.tools.diagnosis import Heard, resting_findings
@@ -53,9 +59,8 @@ class SimulatedLink:
         # The flaws are drawn for the profile's reach; the sensors may see farther.
         simulator = DriveSimulator(world, truth, [seed], inertia=True, imperfect=imperfect)
         self.flaws, self._random = simulator.flaws, np.random.default_rng(seed)
-        seeing = truth.changed(
-            sensor_reach=max(truth.max_range - truth.insets.max(), truth.sensor_reach)
-        )
+        far = max(truth.max_range - truth.insets.max(), truth.sensor_reach)
+        seeing = truth.model_copy(update={"sensor_reach": far})
         self._eyes = DriveSimulator(world, seeing, [seed])
         self.robot.simulator = simulator
         if seed:
@@ -93,6 +98,36 @@ class SimulatedLink:
         except Hindered as hindrance:
             hindrances.append(hindrance)
         return [str(each) for each in (*findings, *nudge.findings, *hindrances)], nudge
+
+    def deploy(self, profile, seconds, seed=0):
+        """The learner drives behind the guard, until the start-up check objects. Gives that."""
+        agent, startup = esn_agent("", profile, LearnerSettings(), [seed]), StartupCheck(profile)
+        guard, executed, sources = Guard(profile, GuardSettings()), None, range_sources(profile)
+        ranges, read = (
+            np.zeros((1, profile.sensor_count)),
+            [len(h.messages) - 1 for h in self.sensors],
+        )
+        for _ in range(round(seconds / profile.period)):
+            pose = pose_of(self.odometry.messages[-1])
+            for topic, (heard, source) in enumerate(zip(self.sensors, sources, strict=True)):
+                for message, time in zip(
+                    heard.messages[read[topic] :], heard.arrivals[read[topic] :], strict=True
+                ):
+                    distances = np.atleast_1d(source.measure(message))
+                    ranges[0, source.sensors] = source.read(message)
+                    then = self.odometry.messages[bisect(self.odometry.arrivals, time) - 1]
+                    startup.add(topic, message, distances, pose_of(then))
+                read[topic] = len(heard.messages)
+            if startup.contradiction:
+                break
+            output = agent.critic.observe(ranges.copy(), pose[None], executed)
+            wanted = limit_wheels(
+                agent.actor.act(output, ranges), startup.speed_share * guard.top_speed
+            )
+            executed = guard.step(ranges.copy(), wanted)
+            self.drive(executed.wheels[0], profile.period)
+        self.drive(np.zeros(2), 1.0)
+        return startup
 
     def init(self, recognise=True):
         """The draft of cbrl init --nudge, given only the sizes and the top speed."""

@@ -3,7 +3,6 @@
 import numpy as np
 
 from cbrl_ros.arrays import Floats
-from cbrl_ros.errors import UserError
 from cbrl_ros.files import read_yaml, share_folder
 from cbrl_ros.robot.kinematics import limit_wheels
 from cbrl_ros.robot.profile import Profile
@@ -14,13 +13,9 @@ GAINS_FILE = "config/braitenberg.yaml"
 
 
 def searched_gains(profile: Profile) -> Floats:
+    """The gains have no units, so a robot with none of its own takes the khepera's."""
     gains = read_yaml(share_folder() / GAINS_FILE)
-    if profile.name not in gains:
-        raise UserError(
-            f"The baseline has no gains for '{profile.name}'; search them with "
-            "python benchmarks/baseline.py YOUR_PROFILE, in the cbrl_ros checkout."
-        )
-    return np.array(gains[profile.name])
+    return np.array(gains.get(profile.name, gains["khepera"]))
 
 
 class Braitenberg:

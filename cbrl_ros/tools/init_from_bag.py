@@ -43,7 +43,7 @@ def read_robot(path: str, namespace: str, draft: Draft) -> list[str]:
     draft.take_limits(
         sensors, moved=bool(np.percentile(np.abs(poses - poses[0]), 70, 0).max() > 0.5)
     )
-    mount, pairs = ScanMount(draft.profile()), 0
+    mount, pairs = ScanMount(draft.profile(), driving=True), 0
     for scan, pose in zip(scans.messages, poses, strict=True):
         pairs += pairs < MOST_PAIRS and mount.follow(scan, pose)
     draft.follow(mount.findings())

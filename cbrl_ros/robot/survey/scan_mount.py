@@ -19,7 +19,7 @@ from cbrl_ros.robot.survey.readings import scale_finding
 from cbrl_ros.robot.survey.scan_matching import BINS, Match, by_degree, match_scans
 
 SURE_TURN = 0.2  # radians
-LONGEST_TURN = 0.8
+LONGEST_TURN, LONGEST_MOVE = 0.8, 0.3
 PAIR_TRAVEL, PAIR_TURN = 0.04, 0.3
 SURE_TRAVEL = 0.02  # metres, in the direction that shows least
 YAW_TOLERANCE = 20.0  # degrees
@@ -29,10 +29,14 @@ EDGE = 1.25  # what lies beside a part of the robot is this much farther
 
 
 class ScanMount:
-    """Give `add` pairs of scans. What they do not show stays as the profile has it."""
+    """Give `add` pairs of scans. What they do not show stays as the profile has it.
 
-    def __init__(self, profile: Profile) -> None:
-        self._profile = profile
+    On a steady curve a wrong position looks like a wrong yaw. So of a robot that is `driving`,
+    the position is taken as stated, and only moves too straight for it to matter count.
+    """
+
+    def __init__(self, profile: Profile, driving: bool = False) -> None:
+        self._profile, self._driving = profile, driving
         self._pairs: list[tuple[Match, complex, float]] = []
         self._last: tuple[Floats, Floats] | None = None
 
@@ -40,7 +44,8 @@ class ScanMount:
         """Scans are `by_degree`, and the poses are the odometry's."""
         move = complex(*(end - start)[:2]) * cmath.exp(-1j * start[2])
         turn = math.remainder(end[2] - start[2], math.tau)
-        if abs(turn) < LONGEST_TURN and (match := match_scans(first, second, turn)):
+        is_short = abs(turn) < LONGEST_TURN and abs(move) < LONGEST_MOVE
+        if is_short and (match := match_scans(first, second, turn)):
             self._pairs.append((match, move, turn))
 
     def follow(self, scan: Any, pose: Floats) -> bool:
@@ -54,6 +59,10 @@ class ScanMount:
                 self.add(self._last[0], echoes, start, pose)
             self._last = echoes, pose
         return due
+
+    def interrupt(self) -> None:
+        """The robot may be carried before the next scan."""
+        self._last = None
 
     def echoes(self, scan: Any) -> Floats:
         echoes, profile = by_degree(scan), self._profile
@@ -76,9 +85,10 @@ class ScanMount:
         stated = cmath.exp(-1j * math.radians(profile.scan_yaw)) / profile.range_scale
         position = complex(*profile.scan_position)
         # Weak priors: a millimetre of travel, and a hundredth of a radian of turn.
-        rows, misses = [np.diag([1e-3, 1e-3, 0, 0])], [np.zeros(4)]
-        rows, misses = [*rows, np.diag([0, 0, 1e-2, 1e-2])], [*misses, np.zeros(4)]
+        rows, misses = [np.diag([1e-3, 1e-3, *[10 if self._driving else 1e-2] * 2])], [np.zeros(4)]
         for match, move, turn in self._pairs:
+            if self._driving and abs(turn) * profile.radius > abs(move):
+                continue
             swing = cmath.exp(1j * turn) - 1
             move += position * swing
             observed = match.observed * [[1, flip], [flip, 1]]
