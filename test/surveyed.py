@@ -124,8 +124,8 @@ class SimulatedLink:
             wanted = limit_wheels(
                 agent.actor.act(output, ranges), startup.speed_share * guard.top_speed
             )
-            executed = guard.step(ranges.copy(), wanted)
-            self.drive(executed.wheels[0], profile.period)
+            executed = guard.step(ranges.copy(), wanted, pose[None])
+            self.drive(executed.commands[0], profile.period)
         self.drive(np.zeros(2), 1.0)
         return startup
 

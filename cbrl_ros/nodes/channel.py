@@ -36,6 +36,7 @@ class Channel:
         self.delay = 0.0
         self.valid, self.fresh = True, False
         self.jitter = 0.0
+        self.received, self.lost, self.total_delay = 0, 0, 0.0
         self._offset: float | None = None  # the least from a stamp to its arrival
         self._own_stamp = self._lost_at = -math.inf
         self._lateness: deque[float] = deque(maxlen=MESSAGES_KEPT)
@@ -57,6 +58,9 @@ class Channel:
             return False
         if 1.5 * self.period < self.time - before < 2.5 * self.period:
             self._lost_at = now
+        self.received, self.total_delay = self.received + 1, self.total_delay + self.delay
+        if self.received > 1 and stamp is not None:
+            self.lost += max(round((self.time - before) / self.period) - 1, 0)
         if late < MOST_JITTER_S:
             self._lateness.append(late)
             # One late message in ten is no habit of the link.

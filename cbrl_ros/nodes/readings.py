@@ -50,6 +50,16 @@ class Readings:
         share = max(min(1.2 - overdue, 1), SLOWEST_SHARE)
         return Timing(now, self.odometry.time if with_odometry else now, np.array(times), share)
 
+    def link(self) -> dict[str, float]:
+        """Of the ranges so far: their mean age on arrival and its jitter, and the share lost."""
+        received = sum(channel.received for channel in self.sensors) or 1
+        lost = sum(channel.lost for channel in self.sensors)
+        return {
+            "link_delay": round(sum(channel.total_delay for channel in self.sensors) / received, 3),
+            "link_jitter": round(max(channel.jitter for channel in self.sensors), 3),
+            "link_loss": round(lost / (lost + received), 3),
+        }
+
     def timeout(self, now: float, safety: Safety) -> float:
         """The longest wait for the ranges that is no fault."""
         return max(channel.timeout(now, safety) for channel in self.sensors)

@@ -44,7 +44,7 @@ class SensingNode(RobotNode):
     def on_pose(self) -> None:
         pass
 
-    def on_distances(self, topic: int, distances: float | Floats) -> None:
+    def on_distances(self, topic: int, distances: float | Floats, message: Any) -> None:
         """The ranges of one message on `profile.range_topics[topic]`, not cut at the reach."""
 
     def _on_ranges(self, index: int, source: RangeSource, message: Any) -> None:
@@ -55,7 +55,7 @@ class SensingNode(RobotNode):
             self.readings.ranges[source.sensors] = ranges = source.clip(distances)
             channel.valid = not math.isnan(ranges if isinstance(ranges, float) else ranges.sum())
             self.readings.beams = source.points()
-            self.on_distances(index, distances)
+            self.on_distances(index, distances, message)
             self.on_reading()
 
     def _on_odometry(self, message: Odometry) -> None:

@@ -134,7 +134,6 @@ class CheckNode(Node):
         report.problems += [f"{', '.join(t)}: {problem}" for problem, t in topics_with.items()]
         if not self.now():
             report.problems = ["No time arrives on /clock: publish it, or drop --use-sim-time."]
-        report.notes += diagnosis.delay_note(self.sensors)
         if fault := self._switches.fault():
             report.problems.append(f"{fault.text[0].upper()}{fault.text[1:]}.")
         self._report_commands(report)

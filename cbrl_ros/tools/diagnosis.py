@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cbrl_ros.arrays import Floats
+from cbrl_ros.nodes.channel import FUTURE_S, OTHER_CLOCK_S
 from cbrl_ros.nodes.settings import Safety
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.robot.motion import pose_of
@@ -25,7 +26,6 @@ from cbrl_ros.robot.survey.scan_mount import self_hit_finding
 
 SLOWEST_SHARE = 0.75  # of the profile's rate
 MOST_INVALID = 0.2
-MOST_AHEAD_S = 0.1
 
 
 class Endpoint(NamedTuple):
@@ -98,6 +98,7 @@ class Report:
         qos = ", ".join(sorted({each.qos for each in heard.endpoints}))
         rate = f"{heard.rate:.1f} Hz" if heard.messages else ""
         age = "" if heard.age is None else f"{1000 * heard.age:.0f} ms"
+        age = "own clock" if abs(heard.age or 0) > OTHER_CLOCK_S else age
         self.rows.append((heard.topic, types or "absent", qos, rate, age, values))
 
 
@@ -167,20 +168,11 @@ def stream_problems(heard: Heard, period: float, kind: str) -> Iterator[str]:
         return
     if len(stamps) > 1 and not np.ptp(stamps):
         yield "repeats one stamp, so the driver is sending old readings: restart it."
-    elif not -MOST_AHEAD_S <= age <= Safety().max_delay:
+    elif not (-FUTURE_S <= age <= Safety().max_delay or abs(age) > OTHER_CLOCK_S):
         when = f"{abs(age):.1f} s {'old' if age > 0 else 'ahead'}"
         yield (
             f"has stamps {when}: synchronise the two computers' clocks (chrony) or fix the "
             "link; for a simulated robot, and only then, give --use-sim-time."
-        )
-
-
-def delay_note(sensors: list[Heard]) -> Iterator[str]:
-    age = max((heard.age or 0.0 for heard in sensors), default=0.0)
-    if GuardSettings().reaction_time < age <= Safety().max_delay:
-        yield (
-            f"Readings are {1000 * age:.0f} ms old on arrival. If commands take as long, deploy "
-            f"with --reaction-time {2 * age:.2f}, so that the guard stops in time."
         )
 
 

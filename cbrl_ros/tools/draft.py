@@ -12,6 +12,7 @@ from cbrl_ros.bags.catalogue import Topic
 from cbrl_ros.bags.choice import choose, describe
 from cbrl_ros.bags.settings import BagChoice
 from cbrl_ros.errors import UserError
+from cbrl_ros.robot.flaw_fields import FlawFields
 from cbrl_ros.robot.hazards import SWITCH_TYPE, VECTOR_TYPE
 from cbrl_ros.robot.motion import COMMAND_TYPES
 from cbrl_ros.robot.profile import Profile
@@ -213,9 +214,10 @@ class Draft:
         self.assume("the learner heeds nothing farther", sensor_reach=profile.sensor_reach)
         self.assume("assumed", range_noise=round(min(0.003, 0.02 * profile.sensor_reach), 4))
         lines = ["# Written by cbrl init. Metres, seconds, and degrees with left positive."]
-        for key, field in Profile.model_fields.items():
+        fields = sorted(Profile.model_fields.items(), key=lambda f: f[0] in FlawFields.model_fields)
+        for key, field in fields:
             value = getattr(profile, key)
-            if key in self.sources and key != "name" and value != field.default:
+            if key in self.sources and value != field.default:
                 source = self.sources[key].replace(GIVEN, "")
                 lines.append(profile_line(key, value) + f"  # {source}" * bool(source))
         return "\n".join([*lines, ""])

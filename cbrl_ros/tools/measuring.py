@@ -44,7 +44,9 @@ def measure(link: Link, draft: Draft) -> list[str]:
     elif nudge.mount and "scan_yaw" not in draft.values:
         raise Hindered(f"{nudge.notes[-2]} Or give --scan-yaw.")
     simulated = f"{MEASURED}; it makes simulations alike"
-    draft.set(simulated, command_delay=round(nudge.mover.delay, 2))
+    motion = nudge.mover.model.of()
+    draft.set(simulated, command_delay=round(motion.delay - motion.lag, 2))
+    draft.set(simulated, motor_time_constant=round(motion.lag, 2))
     draft.set(simulated, dead_band=round(nudge.mover.dead_band, 3) * nudge.has_dead_band)
     return nudge.notes
 

@@ -13,6 +13,7 @@ import numpy as np
 from cbrl_ros.arrays import Floats
 from cbrl_ros.robot.kinematics import twist_from_wheels
 from cbrl_ros.robot.motion import pose_of
+from cbrl_ros.robot.motion_model import MotionModel
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.robot.survey.readings import quaternion_problem
 from cbrl_ros.tools.diagnosis import Heard
@@ -60,14 +61,22 @@ class Move(NamedTuple):
 class Mover:
     def __init__(self, link: Link, profile: Profile) -> None:
         self._link, self._profile = link, profile
-        self.delay = LONGEST_DELAY_S / 2  # from a command to the odometry
+        self.model = MotionModel(profile)
         self.dead_band = self._slowest = 0.0
         self._read = len(link.odometry.messages)
         self._made = np.zeros(2)
         self.pose = pose_of(link.odometry.messages[-1])
 
+    @property
+    def delay(self) -> float:
+        """From a command to the latest odometry."""
+        return self.model.of().delay + self._profile.odometry_period / 2
+
     def find_dead_band(self, angle: float) -> Move:
-        """Speeds up slowly until it turns, and then makes a turn of `angle` from rest."""
+        """Speeds up slowly until it turns, and then makes a turn of `angle` from rest.
+
+        The motion model would need the robot to drive inside its dead band again and again.
+        """
         top = self._profile.max_wheel_speed
         speed, stirred_at, before = 0.0, 0.0, self._made.copy()
         while (rolled := self._rolled(self._made - before)) < 5 * STIRRED_M:
@@ -77,7 +86,7 @@ class Mover:
             speed += RAMP * top * self._tick(min(speed, FASTEST_SHARE * top) * np.array([-1, 1]))
         self._settle()
         self._slowest = min(speed, FASTEST_SHARE * top)
-        move = self.turn(angle + 0.6 * self.delay / 2, 0.6)  # it stops early by the guessed delay
+        move = self.turn(angle, 0.6)
         self.dead_band = max(stirred_at - RAMP * top * (self.delay + TICK_S), 0.0)
         self._slowest = min(self._slowest, self.dead_band + ABOVE_DEAD_BAND * top)
         return move
@@ -112,22 +121,19 @@ class Mover:
             if abs(made[0]) > astray + 0.4 * self._rolled(made * [0, 1]):
                 break
             driven += self._tick(wheels)
-        at_stop = self._rolled(self._made - before)
         self._settle()
-        made = self._made - before
-        if not twist[0] and self._rolled(made) > travel / 4:
-            late = driven * (1 - at_stop / self._rolled(made))
-            self.delay = min(late, LONGEST_DELAY_S)
-        return Move(start, self._link.now(), twist * driven, made)
+        return Move(start, self._link.now(), twist * driven, self._made - before)
 
     def _tick(self, wheels: Floats) -> float:
         """Gives for how long the wheels were told to turn."""
         link, waited = self._link, 0.0
         while reason := link.interruption():
+            self.model.command(link.now(), np.zeros((1, 2)))
             link.drive(np.zeros(2), TICK_S)
             if (waited := waited + TICK_S) > PATIENCE_S:
                 raise Hindered(f"The nudge was cut short: {reason}; fix that, and try again.")
         before = link.now()
+        self.model.command(before, wheels[None])
         link.drive(wheels, TICK_S)
         self._follow_odometry()
         return link.now() - before
@@ -137,7 +143,7 @@ class Mover:
         profile, waited, still = self._profile, 0.0, 0.0
         needed = max(STILL_S, 1.5 * profile.odometry_period, 1.5 * profile.sensor_period)
         marked = self._made.copy()
-        while still < needed or waited < self.delay + TICK_S:
+        while still < needed or waited < self.delay + 2 * self.model.of().delay_deviation:
             passed = self._tick(np.zeros(2))
             waited, still = waited + passed, still + passed
             if self._rolled(self._made - marked) > 3 * STIRRED_M:
@@ -149,8 +155,10 @@ class Mover:
         messages = self._link.odometry.messages
         if problem := quaternion_problem([messages[0], messages[-1]]):
             raise Hindered(f"{self._link.odometry.topic}: {problem}.")
-        for message in messages[self._read :]:
+        arrivals = self._link.odometry.arrivals[self._read :]
+        for message, time in zip(messages[self._read :], arrivals, strict=True):
             pose = pose_of(message)
+            self.model.measure(time, pose[None])
             x, y, turn = pose - self.pose
             turn = math.remainder(turn, math.tau)
             heading = self.pose[2] + turn / 2

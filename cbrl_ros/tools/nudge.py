@@ -57,9 +57,9 @@ class Nudge:
             self._survey_scanner(turn)
         else:
             self._survey_sensors()
-        band = f"{self.mover.dead_band:.3f} m/s"
+        delay, band = self.mover.model.of().delay, f"{self.mover.dead_band:.3f} m/s"
         slower = f"; its wheels have a dead band, and stand below {band}" * self.has_dead_band
-        self.notes.append(f"It follows a command after {self.mover.delay:.2f} s{slower}.")
+        self.notes.append(f"It follows a command after {delay:.2f} s{slower}.")
 
     @property
     def has_dead_band(self) -> bool:

@@ -55,9 +55,9 @@ def test_a_repeated_stamp_is_a_problem():
     assert "repeats one stamp" in problems(heard(period=0))[-1]
 
 
-def test_a_slow_link_is_answered_with_a_reaction_time():
-    assert list(diagnosis.delay_note([heard()])) == []
-    assert "--reaction-time 0.16" in next(diagnosis.delay_note([heard(), heard(age=0.08)]))
+@pytest.mark.parametrize("age", [0.3, -0.5, 1e9])
+def test_stamps_that_a_deployment_drives_by_are_no_problem(age):
+    assert problems(heard(age=age)) == []
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,7 @@ from cbrl_ros.robot.hazards import Hazard
 from cbrl_ros.robot.monitor.history import SAMPLE_S
 from cbrl_ros.robot.motion import wheels_of
 from cbrl_ros.robot.supervisor import Supervisor
+from cbrl_ros.robot.survey.startup import StartupCheck
 
 WATCH_S = 0.03
 HEARTBEAT_S = 0.2
@@ -54,6 +55,7 @@ class GuardNode(SensingNode):
         self._safety = safety = self.settings(Safety)
         self._timeout = safety.timeout_for(self.profile.period)
         self._supervisor = Supervisor(self.profile, self.settings(GuardSettings))
+        self._startup = StartupCheck(self.profile)
         self._interlock = interlock = Interlock(safety.arm, max(safety.max_outage, self._timeout))
         self._clock_watch = ClockWatch(self.get_parameter("use_sim_time").value, self._timeout)
         self._status = GuardStatus(self, self.profile.name)
@@ -92,6 +94,8 @@ class GuardNode(SensingNode):
     def arm(self) -> str:
         answer = self._interlock.arm()
         self._supervisor.reset()
+        if self._startup.contradiction:
+            self._startup = StartupCheck(self.profile)
         return answer
 
     def close(self) -> None:
@@ -103,9 +107,13 @@ class GuardNode(SensingNode):
         self._status.show(ENDED)
         self._namespace_check.raise_if_failed()
 
-    def on_distances(self, topic: int, distances: float | Floats) -> None:
+    def on_distances(self, topic: int, distances: float | Floats, message: Any) -> None:
         if not self.lockstep:
             self._supervisor.monitor.add_message(topic, np.atleast_2d(distances))
+        if self._deployed:
+            driving = self._mode != Mode.HELD and self._safety.needs_odometry
+            pose = self.readings.pose if driving else None
+            self._startup.add(topic, message, np.atleast_1d(distances), pose)
 
     def on_pose(self) -> None:
         if self._safety.needs_odometry and not self.lockstep:
@@ -178,6 +186,8 @@ class GuardNode(SensingNode):
         urgent = supervisor.observe(now, self._wheels.recent[-1], pose, distances, by_hand)
         if supervisor.failure:
             self._interlock.disarm_for(Fault(*supervisor.failure))
+        if cause := self._startup.contradiction:
+            self._interlock.disarm_for(Fault("wrong profile", cause[0].lower() + cause[1:-1]))
         return urgent
 
     def _fault(self, now: float) -> Fault | None:
@@ -237,6 +247,9 @@ class GuardNode(SensingNode):
         else:
             known = self._safety.needs_odometry
             timing = readings.timing(now, known, self._safety)
+            if self._deployed and known and not by_hand:
+                share = min(timing.speed_share, self._startup.speed_share)
+                timing = timing._replace(speed_share=share)
             pose = readings.pose if known else None
             executed = supervisor.step(
                 readings.ranges, wanted, pose, by_hand, timing, readings.beams
@@ -268,6 +281,8 @@ class GuardNode(SensingNode):
             motion = self._supervisor.motion.of()
             self._status.note_motion(motion)
             self._publish_motion(motion)
+        if not self.lockstep:
+            self._status.link = self.readings.link()
         self._status.publish_diagnostics()
 
     def _report(self) -> None:

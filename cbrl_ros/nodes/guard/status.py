@@ -46,6 +46,7 @@ class GuardStatus:
         self._logged = DRIVING.kind
         self._due_at: dict[str, float] = {}
         self._motion: dict[str, float] = {}
+        self.link: dict[str, float] = {}
         self._told_ratio = 1.0
         self._counts = {"obstacle_stops": 0, "faults": 0}
 
@@ -80,7 +81,7 @@ class GuardStatus:
             self._node.get_logger().warning(f"Ignored a malformed message on {topic}.")
 
     def publish_diagnostics(self) -> None:
-        values = {"state": self._state.kind, **self._counts, **self._motion}
+        values = {"state": self._state.kind, **self._counts, **self._motion, **self.link}
         status = DiagnosticStatus(
             level=LEVELS.get(self._state.kind, DiagnosticStatus.ERROR),
             name=self._node.get_fully_qualified_name(),

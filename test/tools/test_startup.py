@@ -1,0 +1,43 @@
+"""The comparison of ranges with motion in a deployment's first seconds."""
+
+import numpy as np
+import pytest
+from surveyed import SONAR, SimulatedLink, robot_named
+
+from cbrl_ros.robot.survey.startup import StartupCheck
+
+BURGER = robot_named("turtlebot3")
+
+
+@pytest.mark.parametrize("name", ["turtlebot3", "ros2_control", "khepera", "sonar"])
+def test_an_imperfect_robot_raises_no_alarm_and_soon_has_its_full_speed(name):
+    profile = robot_named(name)
+    assert StartupCheck(profile).speed_share == 0.5
+    startup = SimulatedLink(profile, 3, imperfect=True).deploy(profile, 8)
+    assert (startup.contradiction, startup.speed_share) == ("", 1)
+
+
+@pytest.mark.parametrize(
+    ("profile", "truth", "quirk", "line"),
+    [
+        (BURGER, {"scan_yaw": 180}, None, "scan_yaw: 180"),
+        (BURGER, {"scan_yaw": 90}, None, "turned by"),
+        (BURGER, {"scan_upside_down": True}, None, "scan_upside_down: true"),
+        (BURGER, {}, lambda r: 1000 * r, "range_scale: 0.001"),
+        (SONAR, {}, lambda r: 100 * r, "range_scale: 0.01"),
+    ],
+)
+def test_a_wrong_profile_is_named_before_any_contact(profile, truth, quirk, line):
+    link = SimulatedLink(profile.changed(**truth), 3, imperfect=True, quirk=quirk)
+    assert line in link.deploy(profile, 15).contradiction
+    assert not link.touched
+
+
+@pytest.mark.parametrize(("way", "is_wrong"), [(1, True), (-1, False)])
+def test_sensors_that_see_a_wall_ahead_move_away_look_backward(way, is_wrong):
+    startup = StartupCheck(SONAR)
+    message = SimulatedLink(SONAR).sensors[0].messages[-1]
+    for x in np.arange(0, 0.15, 0.01):
+        for topic in (1, 2, 3):
+            startup.add(topic, message, np.array([1 + way * x]), np.array([x, 0, 0]))
+    assert ("sensor_bearings" in startup.contradiction) == is_wrong
