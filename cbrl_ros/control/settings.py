@@ -20,14 +20,14 @@ class LearnerSettings(RewardSettings):
         0.2, "Strength of the reservoir's memory; 0 gives none.", low=0, high=1.5
     )
     connectivity: float = setting(0.2, "Share of neuron pairs that are joined.", low=0.01, high=1)
-    range_gain: float = setting(0.87, "Weight from a front sensor to a neuron.", low=0.01, high=10)
-    action_gain: float = setting(0.21, "Largest weight from an action.", low=0.01, high=10)
+    range_gain: float = setting(0.8, "Weight from a front sensor to a neuron.", low=0.01, high=10)
+    action_gain: float = setting(0.17, "Largest weight from an action.", low=0.01, high=10)
     bias_gain: float = setting(1.1, "Largest bias of a neuron.", low=0, high=10)
     use_pose: bool = setting(
         False, "Also give the critic the odometry pose, which ties a policy to one place."
     )
     rule: Literal["lstd", "rls"] = setting("lstd", "How the critic's readout is fitted.")
-    discount: float = setting(0.65, "γ: how far ahead the critic looks.", low=0, high=0.98)
+    discount: float = setting(0.63, "γ: how far ahead the critic looks.", low=0, high=0.98)
     trace_decay: float = setting(0.3, "λ of LSTD(λ).", low=0, high=1)
     ridge: float = setting(0.007, "Pull of the readout toward zero.", low=1e-6, high=1000)
     memory_time: float = setting(
@@ -42,17 +42,17 @@ class LearnerSettings(RewardSettings):
         True, "Act on the ranges that are predicted for the moment when the command takes effect."
     )
     eagerness: float = setting(
-        1.15,
+        1.05,
         "Speed sought where no penalty is predicted: -1 is still, 0 half and 1 the top. More than "
         "1 holds the top against a small penalty.",
         low=-1,
         high=3,
     )
     speed_gain: float = setting(
-        1.4, "How hard the actor's speed follows the critic.", low=0, high=100
+        1.35, "How hard the actor's speed follows the critic.", low=0, high=100
     )
-    turn_gain: float = setting(1.2, "How hard its steering follows the critic.", low=0, high=100)
-    tolerance: float = setting(0.48, "Predicted penalty that the actor ignores.", low=0, high=100)
+    turn_gain: float = setting(1.15, "How hard its steering follows the critic.", low=0, high=100)
+    tolerance: float = setting(0.46, "Predicted penalty that the actor ignores.", low=0, high=100)
     wander: float = setting(
         0.39,
         "Largest chaotic steering that stays when frozen. With none, the robot repeats one lap.",

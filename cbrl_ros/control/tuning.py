@@ -15,7 +15,7 @@ class EsnTuning(Proportions):
     # The predictor
     predictor_neurons: int = setting(64, "Size of the predictor's reservoir.", low=2, high=2048)
     predictor_ridge: float = setting(0.2, "Pull of its readout toward zero.", low=1e-6)
-    move_gain: float = 2.2
+    move_gain: float = 1.9
 
     # The chaotic network
     chaos_gain: float = 3.0
@@ -28,5 +28,5 @@ class EsnTuning(Proportions):
 
     # The wander
     drift_steps: float = setting(20.0, "Time constant of its smoothing.", low=1)
-    full_urgency: float = setting(0.3, "Mean urgency that brings it to its largest.", low=1e-6)
-    wander_damping: float = 18.0  # by a penalty that was predicted a moment ago
+    full_urgency: float = setting(0.43, "Mean urgency that brings it to its largest.", low=1e-6)
+    wander_damping: float = 19.0  # by a penalty that was predicted a moment ago

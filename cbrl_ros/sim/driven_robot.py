@@ -16,8 +16,8 @@ from cbrl_ros.worlds.world import World
 class DrivenRobot:
     """The wheels have inertia, and keep their last command unless the driver has a timeout."""
 
-    def __init__(self, world: World, profile: Profile, seed: int) -> None:
-        self.simulator = DriveSimulator(world, profile, [seed], inertia=True)
+    def __init__(self, world: World, profile: Profile, seed: int, imperfect: bool = False) -> None:
+        self.simulator = DriveSimulator(world, profile, [seed], inertia=True, imperfect=imperfect)
         self.time = 0.0
         self._profile = profile
         self._random = np.random.default_rng([seed, 3])
@@ -62,7 +62,11 @@ class DrivenRobot:
         lengths = self.simulator.worlds.all_visible().cast(
             np.array([[origin.real, origin.imag]]), angles[None]
         )
-        noisy: Floats = lengths[0] + profile.range_noise * self._random.standard_normal(count)
+        flaws = self.simulator.flaws
+        noisy: Floats = lengths[0] * flaws.range_gains.mean()
+        noisy += flaws.range_noise[0] * self._random.standard_normal(count)
+        if flaws.range_dropout.any():
+            noisy[self._random.random(count) < flaws.range_dropout[0]] = math.inf
         return np.maximum(noisy, 0.0)
 
     def log_pose(self) -> None:

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from cbrl_ros.settings import Settings, setting
+from cbrl_ros.settings import setting
+from cbrl_ros.sim.flaws import Imperfection
 
 Fault = Literal[
     "none",
@@ -21,7 +22,7 @@ Fault = Literal[
 ]
 
 
-class RehearsalSettings(Settings):
+class RehearsalSettings(Imperfection):
     delay: float = setting(
         0.02, "How long a message takes, in each direction.", unit="s", low=0, high=2
     )
@@ -32,6 +33,9 @@ class RehearsalSettings(Settings):
         "is due it slows to real time, so the computer's delay counts as it would on a robot.",
         low=0,
         high=25,
+    )
+    stamps: Literal["synchronised", "boot", "zero"] = setting(
+        "synchronised", "Whether stamps are the ROS time, count from the robot's start, or are 0."
     )
     scan_beams: int = setting(
         360,

@@ -8,6 +8,7 @@ from cbrl_ros.errors import UserError
 from cbrl_ros.nodes.settings import Hosting, RobotChoice, Venue
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.settings import Settings, all_values
+from cbrl_ros.sim.flaws import Imperfection
 from cbrl_ros.systems import robot
 from cbrl_ros.systems.builder import Builder, Out
 from cbrl_ros.systems.system import System
@@ -16,7 +17,7 @@ from cbrl_ros.worlds.settings import WorldSettings
 
 ANTICIPATION_GROUPS = (
     *(AnticipationSettings, Venue),
-    *(*robot.SIMULATION_GROUPS, *robot.DEPLOYMENT_GROUPS, GuardSettings, Recording),
+    *(*robot.SIMULATION_GROUPS, *robot.DEPLOYMENT_GROUPS, Imperfection, GuardSettings, Recording),
 )
 
 

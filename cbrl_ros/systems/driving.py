@@ -19,6 +19,7 @@ from cbrl_ros.nodes.settings import Goals, Hosting, OpenSchedule, RealTime, Robo
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.settings import Settings, all_values, given_values, inherited, setting
 from cbrl_ros.sim.faults import Faults
+from cbrl_ros.sim.flaws import Imperfection
 from cbrl_ros.systems.builder import Builder, Out
 from cbrl_ros.systems.robot import (
     DEPLOYMENT_GROUPS,
@@ -68,6 +69,7 @@ REACH_RUN_GROUPS = (
     ReachSchedule,
     SimulatedRoute,
     *SIMULATION_GROUPS,
+    Imperfection,
     *_COMMON,
 )
 REACH_DEPLOY_GROUPS = (

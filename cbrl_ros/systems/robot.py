@@ -24,6 +24,7 @@ from cbrl_ros.robot.profile import Profile, load_profile
 from cbrl_ros.robot.ranges import range_message_type
 from cbrl_ros.settings import all_values
 from cbrl_ros.sim.faults import Faults
+from cbrl_ros.sim.flaws import Imperfection
 from cbrl_ros.systems.builder import Builder, Out
 from cbrl_ros.systems.isolation import isolated
 from cbrl_ros.systems.rviz_layout import showing_robot
@@ -61,10 +62,11 @@ def simulated(builder: Builder, profile: Profile, drivers: Drivers, world: str, 
     from cbrl_ros.sim.sdf import scene_of
     from cbrl_ros.systems.gazebo import FALLBACK, choose_gazebo, with_gazebo
 
-    simulation, hosting, faults = builder[Simulation], builder[Hosting], builder[Faults]
+    simulation, hosting, flaws = builder[Simulation], builder[Hosting], builder[Imperfection]
+    faults = builder[Faults].changed(imperfect=flaws.imperfect)
     namespace, seed = own_namespace(hosting.namespace, "sim"), builder[RobotChoice].seed
     gazebo = choose_gazebo(simulation.sim)
-    if gazebo and faults != Faults():
+    if gazebo and faults != Faults(imperfect=flaws.imperfect):
         raise UserError("Only the built-in simulator stages faults; set sim to builtin.")
     loaded = load_world(world, profile, builder[WorldSettings], seed)
     scene = scene_of(loaded, profile, seed) if gazebo else None
@@ -76,11 +78,11 @@ def simulated(builder: Builder, profile: Profile, drivers: Drivers, world: str, 
     listeners = [drivers.scorer, *["recorder"] * builder[Recording].record]
     builder.add_nodes(["guard", *drivers.nodes, sim_node, *listeners])
     builder.add_rviz(drivers.layout, "view", frame="world")
-    _claim(builder, profile, drivers, out, "run", all_values(faults, builder[WorldSettings]))
+    _claim(builder, profile, drivers, out, "run", all_values(flaws, builder[WorldSettings]))
     builder.give(builder[WorldSettings], world=loaded.address, simulator=simulator)
     builder.give(use_sim_time=True, lockstep=True, arm=True, wait_for=",".join(listeners))
     builder.give(real_time_factor=builder[RealTime].real_time_factor or float(hosting.rviz))
-    builder.give(*[faults] * (not gazebo), to="sim")
+    builder.give(Imperfection(imperfect=flaws.imperfect) if gazebo else faults, to="sim")
     builder.processes = [showing_robot(each, profile, builder.folder) for each in builder.processes]
     opening = [FALLBACK] * (simulation.sim == "auto" and not gazebo)
     opening.append(f"{profile.name} in {loaded.name} ({simulator}), topics under /{namespace}")

@@ -18,15 +18,15 @@ TURN_COST = 1.4  # of a full turn, in costs of slowing to half speed
 
 class RewardSettings(Settings):
     margin: float = setting(
-        0.68,
+        0.72,
         "Where the critic's penalty begins: 0 is the penalty distance, 1 the sensors' range.",
         low=0,
         high=1,
     )
     dawdling_cost: float = setting(
-        0.105, "Action cost: the penalty for slowing and for turning.", low=0, high=1
+        0.11, "Action cost: the penalty for slowing and for turning.", low=0, high=1
     )
-    stop_penalty: float = setting(4.4, "Penalty for a stop by the guard.", low=0, high=100)
+    stop_penalty: float = setting(4.7, "Penalty for a stop by the guard.", low=0, high=100)
 
 
 class Proportions(Settings):

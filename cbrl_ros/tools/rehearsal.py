@@ -39,6 +39,7 @@ from cbrl_ros.sim.scoring import Trace
 from cbrl_ros.worlds.world import World
 
 SIM_CLOCK_START_S = 100.0
+BOOT_S = 5.0
 CLOCK_JUMP_S = -30.0
 TICK_S = 0.016
 COMMANDS_KEPT = 10_000
@@ -57,11 +58,11 @@ class RehearsalRobot(Node):
         self, profile: Profile, world: World, settings: RehearsalSettings, seed: int, **options: Any
     ) -> None:
         self._driver = DriverMessages(profile)
-        self.robot = DrivenRobot(world, profile, seed)
+        self.robot = DrivenRobot(world, profile, seed, settings.imperfect)
         super().__init__("robot", start_parameter_services=False, enable_rosout=False, **options)
         self.fault: Fault = "none"
         self.commands: deque[Received] = deque(maxlen=COMMANDS_KEPT)
-        self._profile, self._settings = profile, settings
+        self._profile, self._settings, self._flaws = profile, settings, self.robot.simulator.flaws
         self._random = np.random.default_rng([seed, 4])
         self._events: list[tuple[float, int, Callable[[], None]]] = []
         self._order = count()
@@ -84,7 +85,11 @@ class RehearsalRobot(Node):
         self.create_subscription(COMMAND_CLASSES[kind], profile.command_topic, self._hear, 10)
         self.repeat(profile.period, lambda: self._moved().log_pose())
         self.repeat(profile.odometry_period, self._measure_odometry)
-        self.repeat(profile.sensor_period, self._measure_ranges)
+        topics = range(len(profile.range_topics))
+        turns = [[topic] for topic in topics] if profile.sensors_fire_in_turn else [list(topics)]
+        for place, firing in enumerate(turns):
+            measure = partial(self._measure_ranges, firing)
+            self.repeat(profile.sensor_period, measure, place / len(turns))
         if settings.fault != "none":
             self._at(settings.fault_at, partial(self._stage, settings.fault))
             self._at(settings.fault_at + settings.fault_duration, partial(self._stage, "none"))
@@ -106,7 +111,7 @@ class RehearsalRobot(Node):
             executor.remove_node(self)
             executor.shutdown()
 
-    def repeat(self, period: float, action: Callable[[], object], turn: int = 0) -> None:
+    def repeat(self, period: float, action: Callable[[], object], turn: float = 0) -> None:
         """Calls `action` every `period` of the robot's time."""
 
         def act_and_repeat() -> None:
@@ -155,8 +160,13 @@ class RehearsalRobot(Node):
         return self._epoch + time.time() - (time.monotonic() - self._wall_at_step)
 
     def _stamp(self) -> Time:
-        seconds, nanoseconds = divmod(max(0, round(self._seconds() * 1e9)), 10**9)
-        return Time(sec=seconds, nanosec=nanoseconds)
+        own = {"boot": BOOT_S + self._time, "zero": 0.0}.get(self._settings.stamps)
+        return _time(self._seconds() if own is None else own)
+
+    def _arrival(self, flaw: Floats) -> float:
+        """Of a message that is sent now."""
+        jitter = self._profile.delay_jitter and self._random.uniform(0, self._profile.delay_jitter)
+        return self._time + self._settings.delay + float(flaw[0, 0]) + jitter
 
     def _moved(self) -> DrivenRobot:
         self.robot.restrain(wedged=self.fault == "stall", slipping=self.fault == "slip")
@@ -164,7 +174,7 @@ class RehearsalRobot(Node):
         return self.robot
 
     def _lost(self) -> bool:
-        return bool(self._random.random() < self._settings.loss)
+        return bool(self._random.random() < self._settings.loss + self._profile.message_loss)
 
     def _hear(self, command: Any) -> None:
         self._inbox.put((time.monotonic(), command))
@@ -177,26 +187,27 @@ class RehearsalRobot(Node):
         self._time += passed
         self._command_due = False
         self.commands.append(Received(wall_time, self._time, wheels))
-        stamp, delay = stamp_seconds(command), self._settings.delay
+        stamp, arrival = stamp_seconds(command), self._arrival(self._flaws.command_delay)
+        delay = arrival - self._time
         age = 0.0 if stamp is None else self._seconds() + delay - stamp
         if not self._lost():
-            self._at(self._time + delay, lambda: self._moved().command(wheels, age))
+            self._at(arrival, lambda: self._moved().command(wheels, age))
 
     def _measure_odometry(self) -> None:
         twist = twist_from_wheels(self._moved().wheels, self._profile.wheel_separation)
         message = odometry_message(self.robot.simulator.odometry[0], *twist, self._stamp())
-        self._at(self._time + self._settings.delay, partial(self._send_odometry, message))
+        self._at(self._arrival(self._flaws.sensor_delay), partial(self._send_odometry, message))
 
     def _send_odometry(self, message: Odometry) -> None:
         if self._tell_time() and self.fault != "no_odometry" and not self._lost():
             self._odometry.publish(message)
 
-    def _measure_ranges(self) -> None:
+    def _measure_ranges(self, topics: list[int]) -> None:
         layout = self._scan_layout() if self._profile.range_type == "LaserScan" else None
         robot = self._moved()
         lengths = robot.beams(*layout) if layout else robot.simulator.sense()[0]
-        send = partial(self._send_ranges, lengths, layout, self._stamp())
-        self._at(self._time + self._settings.delay, send)
+        send = partial(self._send_ranges, topics, lengths, layout, self._stamp())
+        self._at(self._arrival(self._flaws.sensor_delay), send)
 
     def _scan_layout(self) -> tuple[float, float, int]:
         if beams := self._settings.scan_beams:
@@ -204,7 +215,7 @@ class RehearsalRobot(Node):
         beams = int(self._random.integers(215, 235))
         return self._random.uniform(0, math.tau / beams), math.tau / beams, beams - 1
 
-    def _send_ranges(self, lengths: Floats, layout: Any, stamp: Time) -> None:
+    def _send_ranges(self, topics: list[int], lengths: Floats, layout: Any, stamp: Time) -> None:
         fault = self.fault
         if not self._tell_time():
             return
@@ -222,9 +233,9 @@ class RehearsalRobot(Node):
         )
         if fault == "stale" and hasattr(messages[0], "header"):
             messages[0].header.stamp = self._last_fresh_stamp
-        for index, publisher in enumerate(self._range_publishers):
+        for index in topics:
             if not (self._lost() or (index == 0 and fault == "silent")):
-                publisher.publish(messages[index])
+                self._range_publishers[index].publish(messages[index])
         self._send_hazards()
         self._expect_command()
 
@@ -241,7 +252,7 @@ class RehearsalRobot(Node):
         if self._clock_out and self.fault == "clock_stopped":
             self._epoch -= passed
         elif self._clock_out and passed:
-            self._clock_out.publish(Clock(clock=self._stamp()))
+            self._clock_out.publish(Clock(clock=_time(self._seconds())))
         return self.fault != "clock_stopped"
 
     def _expect_command(self) -> None:
@@ -256,3 +267,8 @@ class RehearsalRobot(Node):
         if self.commands[-1] is last:
             self._tell_time()
             self._at(self._time + TICK_S, partial(self._tick, last))
+
+
+def _time(seconds: float) -> Time:
+    whole, nanoseconds = divmod(max(0, round(seconds * 1e9)), 10**9)
+    return Time(sec=whole, nanosec=nanoseconds)

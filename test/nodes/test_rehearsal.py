@@ -99,6 +99,20 @@ def test_its_messages_come_late_and_some_never(graph):
 
 
 @pytest.mark.ros
+def test_its_sonars_fire_in_turn_and_its_stamps_may_count_from_boot(graph):
+    from rclpy.qos import qos_profile_sensor_data
+    from sensor_msgs.msg import Range
+
+    profile = load_profile("khepera").changed(sensors_fire_in_turn=True)
+    heard = [graph.collect(Range, topic, qos_profile_sensor_data) for topic in ("ir0", "ir2")]
+    with rehearsing(graph, profile, stamps="boot", imperfect=True):
+        graph.until(lambda: all(heard))
+    first, third = (stamp_seconds(messages[0]) for messages in heard)
+    assert 5 <= first < 3600
+    assert (third - first) % 0.1 == pytest.approx(0.025, abs=1e-6)
+
+
+@pytest.mark.ros
 def test_a_staged_fault_begins_and_ends(graph):
     heard = hear_ranges(graph, KHEPERA)
     with rehearsing(graph, KHEPERA, fault="invalid", fault_at=0, fault_duration=1e6) as robot:

@@ -87,7 +87,11 @@ def compare_with_baselines(
     groups = {}
     with progress_bar("Driving", len(agents) * goals) as advance:
         for own, each in agents.items():
-            with GazeboSimulator(gazebo, task.profile, first) if gazebo else nullcontext() as sim:
+            with (
+                GazeboSimulator(gazebo, task.profile, first, imperfect=task.faults.imperfect)
+                if gazebo
+                else nullcontext() as sim
+            ):
                 [groups[own]] = each.task.attempt(each, goals, first, sim, advance)
     scores = {
         own: score_attempts(attempts, task.profile.period) for own, attempts in groups.items()

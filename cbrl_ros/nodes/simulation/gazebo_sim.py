@@ -16,6 +16,7 @@ from cbrl_ros.nodes.settings import RobotChoice
 from cbrl_ros.nodes.simulation.simulator import SimulatorNode
 from cbrl_ros.robot.kinematics import twist_from_wheels
 from cbrl_ros.robot.motion import pose_of
+from cbrl_ros.sim.flaws import Imperfection
 from cbrl_ros.sim.gazebo import model
 from cbrl_ros.sim.gazebo.readings import NO_READINGS, PATIENCE_S, Gatherer, GazeboReadings
 
@@ -36,9 +37,10 @@ class GazeboSimNode(SimulatorNode):
     """
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
+        super().__init__(Imperfection, **options)
         self._period_ns = model.Timing.of(self.profile).period_ms * 10**6
-        self._gatherer = Gatherer(self.profile, self.settings(RobotChoice).seed)
+        seed, imperfect = self.settings(RobotChoice).seed, self.settings(Imperfection).imperfect
+        self._gatherer = Gatherer(self.profile, seed, imperfect)
         self._drive = self.create_publisher(TwistStamped, model.DRIVE, QUEUE)
         for topic in model.range_topics(self.profile):
             self.create_subscription(LaserScan, topic, partial(self._on_scan, topic), QUEUE)
@@ -57,7 +59,7 @@ class GazeboSimNode(SimulatorNode):
 
     def drive(self, wheels: Floats) -> None:
         if self._is_recent(self._published_ns):
-            self._command(wheels, self._published_ns)
+            self._command(self._gatherer.flaws.drive(wheels), self._published_ns)
         self.begin()
 
     def _on_scan(self, topic: str, scan: LaserScan) -> None:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from cbrl_ros.arrays import Floats
-from cbrl_ros.noise import normal_stream
 from cbrl_ros.robot.profile import Profile
+from cbrl_ros.sim.gazebo.flaws import StagedFlaws
 from cbrl_ros.sim.gazebo.model import ODOMETRY, TRUE_POSE, range_topics, setback
 
 MAX_WAITING = 100
@@ -31,10 +31,10 @@ class GazeboReadings:
 class Gatherer:
     """Messages may come late, in any order across topics, or not at all."""
 
-    def __init__(self, profile: Profile, seed: int) -> None:
+    def __init__(self, profile: Profile, seed: int, imperfect: bool = False) -> None:
         self._profile = profile
         self._sensors = range_topics(profile)
-        self._noise = normal_stream([seed], 1, profile.sensor_count)
+        self.flaws = StagedFlaws(profile, seed, imperfect)
         self._waiting: dict[int, dict[str, Any]] = {}
         self._touched = False
 
@@ -53,9 +53,7 @@ class Gatherer:
         return self._readings(stamp_ns, parts) if is_complete else None
 
     def sense(self, readings: GazeboReadings) -> Floats:
-        """The ranges, with the noise and the reach that the built-in simulator gives them."""
-        noisy = readings.true_ranges + self._profile.range_noise * next(self._noise)[0]
-        return np.clip(noisy, 0, self._profile.sensor_reach)
+        return self.flaws.sense(readings.true_ranges)
 
     def _readings(self, stamp_ns: int, parts: dict[str, Any]) -> GazeboReadings:
         true_ranges = np.array([min(parts[topic]) for topic in self._sensors])

@@ -34,7 +34,12 @@ class GazeboSimulator:
     """One robot, so arrays have one row. Gazebo runs inside a `with` block, a step at a time."""
 
     def __init__(
-        self, scene: Scene, profile: Profile, seed: int = 0, start: Floats | None = None
+        self,
+        scene: Scene,
+        profile: Profile,
+        seed: int = 0,
+        start: Floats | None = None,
+        imperfect: bool = False,
     ) -> None:
         scene = scene.for_robot(profile, seed)
         self.world, self.profile = scene.world, profile
@@ -43,7 +48,7 @@ class GazeboSimulator:
         self._start = self.floor.start_pose(seed) if start is None else start
         self._gazebo = require_bindings()
         self._message = self._gazebo.bindings.message
-        self._gatherer = Gatherer(profile, seed)
+        self._gatherer = Gatherer(profile, seed, imperfect)
         self._arrivals: Queue[GazeboReadings] = Queue()
 
     def __enter__(self) -> Self:
@@ -96,7 +101,7 @@ class GazeboSimulator:
             self._readings = self._arrivals.get()
         twist = self._message("Twist")()
         twist.header.stamp.sec, twist.header.stamp.nsec = divmod(self._readings.stamp_ns, 10**9)
-        wheels = limit_wheels(wheels[0], self.profile.max_wheel_speed)
+        wheels = limit_wheels(self._gatherer.flaws.drive(wheels[0]), self.profile.max_wheel_speed)
         twist.linear.x, twist.angular.z = twist_from_wheels(wheels, self.profile.wheel_separation)
         self._drive.publish(twist)
         self._readings = self._await_readings()
