@@ -2,21 +2,23 @@
 
 python benchmarks/baseline.py [ROBOT ...]
 
-The gains have no units, so the search for any other robot is a shorter one from the khepera's.
+The gains have no units, so the search for a new robot starts from the khepera's.
 """
 
 import sys
 
 from cbrl_ros.control.braitenberg import GAINS_FILE
-from cbrl_ros.experiments.baseline_search import search_gains, worlds_for
+from cbrl_ros.experiments.baseline_search import search_gains
 from cbrl_ros.files import read_yaml, share_folder, shipped_names, write_yaml
 from cbrl_ros.robot.profile import FOLDER, load_profile
 
 path = share_folder() / GAINS_FILE
 for robot in sys.argv[1:] or shipped_names(FOLDER, ".yaml"):
     profile = load_profile(robot)
-    shorter = {"generations": 6, "population": 30, "start": read_yaml(path)["khepera"]}
-    options = {} if profile.name == "khepera" else shorter
-    gains = search_gains(profile, worlds_for(profile), **options).round(3).tolist()
+    gains = (
+        search_gains(profile, read_yaml(path).get(profile.name) or read_yaml(path)["khepera"])
+        .round(3)
+        .tolist()
+    )
     print(profile.name, gains, flush=True)
     write_yaml(path, read_yaml(path) | {profile.name: gains})

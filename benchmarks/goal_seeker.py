@@ -11,15 +11,25 @@ import sys
 import numpy as np
 
 from cbrl_ros.control.goal_seeker import GoalSeeker, SeekerGains
-from cbrl_ros.experiments.baseline_search import worlds_for
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.tasks.episodes import Ending
 from cbrl_ros.tasks.reach import Reach
+from cbrl_ros.worlds.loading import load_world
+from cbrl_ros.worlds.world import World
 
 POPULATION, ELITE, STARTS, STEPS = 40, 8, 4, 600
 FIRST_SEED = 1000
 START = (0.6, 3.8, 0.4, 0.4, 0.8, 2.1, 0.6, 0.1, 0.6)
 SPEED_WEIGHT = 0.05  # for each goal reached in 100 steps
+
+
+def worlds_for(profile):
+    """The corridor and the arena, scaled to the robot's body and sight as they suit the khepera."""
+    scale = max(profile.body_diameter / 0.13, (profile.radius + profile.sensor_reach) / 0.315)
+    return [
+        World(world.name, tuple(scale * p for p in world.polygons), scale * world.circles)
+        for world in map(load_world, ("corridor", "arena"))
+    ]
 
 
 def score(profile, world, gains, starts):

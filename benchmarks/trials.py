@@ -7,7 +7,6 @@ from cbrl_ros.control.tuning import EsnTuning
 from cbrl_ros.experiments.training import DrivingRollout
 from cbrl_ros.sim.scoring import GOOD_SPEED, score_phase
 from cbrl_ros.tasks.avoid import Avoid
-from cbrl_ros.worlds.floor import floor_of
 
 
 def fleet(world, seeds, robot="khepera", policy="", faults=None, **numbers):
@@ -20,12 +19,7 @@ def fleet(world, seeds, robot="khepera", policy="", faults=None, **numbers):
         agent.__class__ = type("Tuned", (type(agent),), {"tuning": tuning})
     robots = task.begin(seeds)
     if rooms:
-        simulator = robots.simulator
-        simulator.worlds.set_obstacles(rooms)
-        simulator.worlds.floors = [floor_of(room, task.profile.radius) for room in rooms]
-        starts = [f.start_pose(s) for f, s in zip(simulator.worlds.floors, seeds, strict=True)]
-        simulator.resume(np.array(starts), 0)
-        robots.state = robots.state._replace(ranges=simulator.sense(), pose=simulator.odometry)
+        robots.move_to(rooms, seeds)
     return DrivingRollout(agent, robots)
 
 

@@ -15,6 +15,7 @@ from trials import fleet, scores
 
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.control.tuning import EsnTuning
+from cbrl_ros.experiments.baseline_search import merit
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.worlds.practice import practice_room
 
@@ -29,15 +30,11 @@ SPREADS = {  # of each number's logarithm
 }
 
 
-def merit(found):
-    """Net speed as a share of the top, less costs for stops, contacts and nearness."""
-    return (
-        found["net_speed_mps"] / KHEPERA.driving_speed
-        + 0.2 * found["coverage"]
-        - 0.03 * np.minimum(found["guard_stops"], 3)
-        - 0.1 * found["touched"]
-        - 0.1 * found["penalised_fraction"]
-    )
+def merit_of(found):
+    """As for the baseline, with a reward for coverage."""
+    speed = found["net_speed_mps"] / KHEPERA.driving_speed
+    costs = found["guard_stops"], found["touched"], found["penalised_fraction"]
+    return merit(speed, *costs) + 0.2 * found["coverage"]
 
 
 def try_out(seeds, own):
@@ -65,7 +62,7 @@ def search(generations, start):
         values = np.exp(logs + spreads * np.vstack([steps, -steps]))
         seeds = [FIRST_SEED + TWINS * generation + twin for twin in range(TWINS)] * 2
         found = try_out(seeds, dict(zip(SPREADS, values.T, strict=True)))
-        gains = np.subtract(*merit(found).reshape(2, TWINS))
+        gains = np.subtract(*merit_of(found).reshape(2, TWINS))
         logs += RATE * spreads * (gains @ steps) / (gains.std() * TWINS)
         means = ("drives", "net_speed_mps", "guard_stops", "penalised_fraction", "coverage")
         print(*(f"{name} {found[name].mean():.3f}" for name in means), sep=", ")

@@ -1,4 +1,7 @@
-"""Searches the Braitenberg baseline's gains by the cross-entropy method, behind the guard."""
+"""Searches the Braitenberg baseline's gains by the cross-entropy method.
+
+It drives imperfect robots behind the guard, in the rooms that the learner's defaults come from.
+"""
 
 from collections.abc import Sequence
 
@@ -6,62 +9,53 @@ import numpy as np
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.control.braitenberg import Braitenberg
-from cbrl_ros.robot.guard import Guard, GuardSettings
 from cbrl_ros.robot.profile import Profile
-from cbrl_ros.sim.drive import DriveSimulator
-from cbrl_ros.sim.scoring import contact_starts, net_speeds
-from cbrl_ros.worlds.loading import load_world
-from cbrl_ros.worlds.world import World
+from cbrl_ros.sim.scoring import net_speeds
+from cbrl_ros.tasks.avoid import Avoid
+from cbrl_ros.worlds.practice import practice_room
 
 FIRST_SEED = 1000
-STARTS = 3
-STOP_COST = 0.05
-PENALTY_COST = 0.25
-
-
-def worlds_for(profile: Profile) -> list[World]:
-    """The corridor and the arena, scaled to the robot's body and sight as they suit the khepera."""
-    scale = max(profile.body_diameter / 0.13, (profile.radius + profile.sensor_reach) / 0.315)
-    return [
-        World(world.name, tuple(scale * p for p in world.polygons), scale * world.circles)
-        for world in map(load_world, ("corridor", "arena"))
-    ]
+STOP_COST, COUNTED_STOPS, CONTACT_COST, PENALTY_COST = 0.03, 3, 0.1, 0.1
 
 
 def search_gains(
     profile: Profile,
-    worlds: Sequence[World],
-    generations: int = 30,
-    population: int = 60,
-    start: Sequence[float] = (1.0, 0.3, 0.1, 0.0, 1.0, 0.6, 0.1),
+    start: Sequence[float],
+    generations: int = 12,
+    population: int = 24,
+    robots: int = 9,
 ) -> Floats:
+    """In a generation, all the gains drive the same `robots`."""
     random = np.random.default_rng(FIRST_SEED)
-    mean, spread = np.array(start), np.full(7, 0.5)
+    mean = np.array(start)
+    spread = 0.25 + 0.2 * np.abs(mean)
     for generation in range(generations):
-        gains = random.normal(mean, spread, (population, 7))
-        starts = FIRST_SEED + STARTS * generation + np.arange(STARTS)
-        scores = sum(score_gains(profile, world, gains, starts.tolist()) for world in worlds)
-        best = gains[np.argsort(scores)[-population // 5 :]]
+        gains = random.normal(mean, spread, (population, len(mean)))
+        first = FIRST_SEED + robots * generation
+        scores = score_gains(profile, gains, list(range(first, first + robots)))
+        best = gains[np.argsort(scores)[-population // 4 :]]
         mean, spread = best.mean(axis=0), 0.7 * spread + 0.3 * best.std(axis=0)
     return mean
 
 
-def score_gains(profile: Profile, world: World, gains: Floats, starts: list[int]) -> Floats:
-    """Net speed as a share of the top, less costs for stops and penalised time, over a minute."""
-    simulator = DriveSimulator(world, profile, starts * len(gains))
-    driver = Braitenberg(profile, np.repeat(gains, len(starts), axis=0))
-    guard = Guard(profile, GuardSettings(), len(simulator.pose))
+def merit(speed_share: Floats, stops: Floats, touched: Floats, penalised: Floats) -> Floats:
+    """Of a minute's drive: net speed as a share of the top, less costs."""
+    costs = STOP_COST * np.minimum(stops, COUNTED_STOPS) + CONTACT_COST * touched
+    return speed_share - costs - PENALTY_COST * penalised
+
+
+def score_gains(profile: Profile, gains: Floats, seeds: list[int]) -> Floats:
+    driver, seeds = Braitenberg(profile, gains.repeat(len(seeds), axis=0)), seeds * len(gains)
+    rooms = [practice_room(profile, seed) for seed in seeds]
+    robots = Avoid(rooms[0], profile, imperfect=True).begin(seeds)
+    robots.move_to(rooms, seeds)
     rows = []
     for _ in range(profile.steps_in(1)):
-        ranges = simulator.sense()
-        executed = guard.step(ranges, driver.act(None, ranges))
-        simulator.step(executed.wheels)
-        penalised = (ranges < profile.penalty_distance).any(axis=1)
-        rows.append((simulator.pose[:, :2], simulator.touching, executed.stopped, penalised))
+        robots.drive(driver.act(None, robots.state.ranges))
+        state, simulator = robots.state, robots.simulator
+        penalised = (state.ranges < profile.penalty_distance).any(axis=1)
+        rows.append((simulator.pose[:, :2], simulator.touching, state.stopped, penalised))
     points, touching, stopped, penalised = map(np.array, zip(*rows, strict=True))
-    scores: Floats = (
-        net_speeds(points, profile.period).mean(axis=0) / profile.driving_speed
-        - STOP_COST * (contact_starts(touching) | stopped).sum(axis=0)
-        - PENALTY_COST * penalised.mean(axis=0)
-    )
-    return scores.reshape(len(gains), -1).mean(axis=1)
+    speeds = net_speeds(points, profile.period).mean(axis=0) / profile.driving_speed
+    scores = merit(speeds, stopped.sum(axis=0), touching.any(axis=0), penalised.mean(axis=0))
+    return np.asarray(scores.reshape(len(gains), -1).mean(axis=1))

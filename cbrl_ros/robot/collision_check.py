@@ -47,10 +47,14 @@ class CollisionCheck:
         head_on = (np.abs(facing) > 0.5).all(axis=0) & (gaps <= WIDEST_GAP)
         hiding = gaps > NARROWEST_GAP
         self._pairs, self._to_edges = pairs[:, hiding & head_on], to_edges
+        shares = np.linspace(0, 1, 7)[1:-1, None]
+        self._between = np.exp(1j * (starts + half_width + shares * gaps)[:, hiding & head_on])
         # The corners of a polygon swing out in a turn, toward whatever it has passed.
         self._remembered = np.unique(pairs[hiding & (facing > -0.1) | bool(profile.footprint)])
         # A scanner with no gaps needs no guess at what lies beside an echo.
         self._sees_outlines = bool(profile.footprint) and profile.range_type == "LaserScan"
+        self._neighbours = np.stack([left, np.roll(right, 1)])[:, right.argsort()]
+        self._head_on = np.abs(self._directions.real) > 0.85
         passing = MEMORY_BODY_LENGTHS * profile.body_diameter / profile.driving_speed
         steps = min(MAX_MEMORY_STEPS, math.ceil(passing / profile.period))
         self._seen = np.full((count, steps, len(self._remembered)), np.nan, complex)
@@ -110,8 +114,8 @@ class CollisionCheck:
             farther = (wheels * (duration + profile.sensor_period))[:, None]
             blocked = self._nears(echoes * turn + shift, room, farther)
         else:
-            # An echo that will have been passed by then may lie on a wall that goes on.
-            on_the_way = [echoes * turn + shift for turn, shift in (self._shift, self._early_shift)]
+            (turn, shift), (early_turn, early_shift) = self._shift, self._early_shift
+            on_the_way = [echoes * turn + shift, self._on_walls(echoes) * early_turn + early_shift]
             blocked = self._wall_in_way(np.hstack(on_the_way), speed, turn_rate, duration)
         travel = (wheels * duration)[:, None]
         if self._pairs.size:
@@ -144,6 +148,13 @@ class CollisionCheck:
         seen = np.where(ranges < self._profile.sensor_reach, ranges, np.nan)
         return self._rim + seen * self._directions
 
+    def _on_walls(self, echoes: Any) -> Any:
+        """Those that may lie on a wall, which goes on once they are passed, and not on a post."""
+        if echoes.shape != self._ranges.shape:
+            return echoes
+        flanked = self._ranges[:, self._neighbours].min(axis=1) < self._profile.sensor_reach / 2
+        return np.where(flanked | self._head_on, echoes, np.nan)
+
     def _wall_in_way(self, echoes: Any, speed: Floats, turn_rate: Floats, time: Floats) -> Flags:
         """Each echo stands for a wall that faces the robot."""
         gaps, normals = self._body.gap_and_normal(echoes)
@@ -168,16 +179,22 @@ class CollisionCheck:
         profile, (turn, shift) = self._profile, self._shift
         far = 3 * profile.radius + 4 * profile.sensor_reach
         echoes = self._rim + np.where(ranges < profile.sensor_reach, ranges, far) * self._directions
-        edges = (echoes[:, None] * self._to_edges) * turn[:, None] + shift[:, None]
-        first, second = edges[:, 0, self._pairs[0]], edges[:, 1, self._pairs[1]]
+        edges = echoes[:, self._pairs] * self._to_edges
+        centre, radius = edges.mean(axis=1), np.abs(edges[:, 0] - edges[:, 1]) / 2
+        # It comes nearest on the part of that circle which faces the robot between the two rays.
+        rays = self._between * centre[:, None].conj()
+        depth = np.sqrt(np.maximum(radius[:, None] ** 2 - rays.imag**2, 0))
+        bulge = (rays.real - depth) * self._between - centre[:, None]
         # By then the rays lie closer together there, and less can hide between them.
-        before = np.abs(echoes[:, self._pairs]).min(axis=1)
-        shrunk = np.minimum(np.minimum(np.abs(first), np.abs(second)) / before, 1)
-        room = CORNER_SHARE * self._margin + shrunk * np.abs(first - second) / 2
+        nearest = np.abs((echoes * turn + shift)[:, self._pairs]).min(axis=1)
+        shrunk = np.minimum(nearest / np.abs(edges).min(axis=1), 1)
+        corners = centre[:, None] + shrunk[:, None] * bulge
+        own = self._pairs[0] % turn.shape[1]
+        corners = (corners * turn[:, None, own] + shift[:, None, own]).reshape(len(ranges), -1)
         lateness = CORNER_LATENESS * profile.sensor_period / duration[..., None]
-        return self._nears((first + second) / 2, room, travel * (1 + lateness))
+        return self._nears(corners, CORNER_SHARE * self._margin, travel * (1 + lateness))
 
-    def _nears(self, points: Any, room: Any, travel: Floats) -> Flags:
+    def _nears(self, points: Any, room: float, travel: Floats) -> Flags:
         """Whether `travel` leads within `room` of a point, and nearer to it than it began."""
         body, separation = self._body, self._profile.wheel_separation
         nears = np.zeros(len(points), bool)
@@ -189,7 +206,6 @@ class CollisionCheck:
         parts = np.ceil(longest / body.inner_radius * (1 + bool(body.corners.size)) + 1e-9)
         shares = np.minimum(np.arange(1, parts.max() + 1) / parts, 1)
         turn, shift = seen_after(travel * shares[..., None], separation)
-        room = room[robots, near] if np.ndim(room) else room
         points = points[robots, near]
         gaps = body.gap(points[:, None] * turn[robots] + shift[robots]).min(axis=1)
         nears[robots[gaps < np.minimum(room, body.gap(points) - 1e-9)]] = True

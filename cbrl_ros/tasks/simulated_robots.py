@@ -20,7 +20,9 @@ from cbrl_ros.tasks.episodes import (
     true_endings,
 )
 from cbrl_ros.tasks.routes import Routes
+from cbrl_ros.worlds.floor import floor_of
 from cbrl_ros.worlds.generated import next_seed
+from cbrl_ros.worlds.world import World
 
 
 class RobotRules(EpisodeRules, Protocol):
@@ -90,6 +92,15 @@ class SimulatedRobots(Environment):
         if self.routes:
             self.state = self.routes.begin(self.state, rows, self._located)
         self._episodes.begin(self.state, rows)
+
+    def move_to(self, rooms: Sequence[World], seeds: Sequence[int]) -> None:
+        """Before the first step, puts each robot in a room of its own."""
+        simulator, worlds = self.simulator, self.simulator.worlds
+        worlds.set_obstacles(rooms)
+        worlds.floors = [floor_of(room, simulator.profile.radius) for room in rooms]
+        starts = [floor.start_pose(seed) for floor, seed in zip(worlds.floors, seeds, strict=True)]
+        simulator.resume(np.array(starts), 0)
+        self.state = self.state._replace(ranges=simulator.sense(), pose=simulator.odometry)
 
     def _change_world(self, rows: Flags) -> None:
         simulator = self.simulator
