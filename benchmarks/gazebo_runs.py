@@ -3,6 +3,7 @@
 agreement  how far the two simulators differ, in ranges and in pose; --worlds adds your own
 speed      times real time, headless, from Python and through the nodes
 learning   from nothing, 3 minutes in the corridor, and then 2 of driving
+imperfect  the same with --imperfect, and 2 minutes of learning
 transfer   policies from the built-in simulator, driving 2 minutes in Gazebo
 """
 
@@ -115,6 +116,14 @@ def learning(scratch, options):
     tabulate({"3 min in Gazebo, `corridor`": run}, options)
 
 
+def imperfect(scratch, options):
+    def run(seed):
+        schedule = ("--learn-minutes", 2, "--drive-minutes", 2)
+        return in_gazebo(scratch, "corridor", "--imperfect", "--seed", seed, *schedule)
+
+    tabulate({"2 min in Gazebo, imperfect, `corridor`": run}, options)
+
+
 def transfer(scratch, options):
     def run(world, minutes, seed):
         schedule = ("--learn-minutes", minutes, "--drive-minutes", 0)
@@ -146,7 +155,7 @@ def tabulate(cases, options):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (agreement, speed, learning, transfer)}
+    parts = {part.__name__: part for part in (agreement, speed, learning, imperfect, transfer)}
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--seeds", type=int, default=10)

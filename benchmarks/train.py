@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from cbrl_ros.control.schedule import Schedule
 from cbrl_ros.experiments.training import Job
 from cbrl_ros.robot.profile import load_profile
+from cbrl_ros.sim.faults import Faults
 from cbrl_ros.worlds.loading import load_world
 
 
@@ -22,17 +22,20 @@ def seconds(*arguments):
 
 
 def step_milliseconds(steps=6000):
-    """Critic and actor of one learning robot."""
-    fleet = Job(load_world("corridor"), load_profile("khepera"), Schedule()).fleet([0])
+    """Of one imperfect robot that learns: its predictor, critic and actor, and its guard."""
+    fleet = Job(
+        load_world("corridor"), load_profile("khepera"), faults=Faults(imperfect=True)
+    ).fleet([0])
     simulator, executed, times = fleet.environment.simulator, None, []
     for _ in range(steps):
-        ranges, began = simulator.sense(), time.perf_counter()
+        ranges, began = simulator.sense(), time.thread_time()
         wanted = fleet.agent.actor.act(
             fleet.critic.observe(ranges, simulator.odometry, executed), ranges
         )
-        times.append(1000 * (time.perf_counter() - began))
-        executed = fleet.environment.guard.step(ranges, wanted)
-        simulator.step(executed.wheels)
+        decided = time.thread_time()
+        executed = fleet.environment.guard.step(ranges, wanted, simulator.odometry)
+        times.append([1000 * (decided - began), 1000 * (time.thread_time() - decided)])
+        simulator.step(executed.commands)
     return times
 
 
@@ -42,6 +45,7 @@ if __name__ == "__main__":
     with TemporaryDirectory() as out:
         fifty = seconds("train", "corridor", "--seeds=0-49", "--drive-minutes=5", "--out", out)
     print(f"| `cbrl train corridor`, 50 seeds, 3 + 5 robot-minutes, with report | {fifty:.1f} s |")
-    median, worst = np.percentile(step_milliseconds(), [50, 99])
-    print(f"| A learning step: median, 99th percentile | {median:.2f} ms, {worst:.2f} ms |")
+    steps = np.percentile(step_milliseconds(), [50, 99], axis=0).T
+    for name, (median, worst) in zip(("A learning", "The guard's"), steps, strict=True):
+        print(f"| {name} step: median, 99th percentile | {median:.2f} ms, {worst:.2f} ms |")
     print(f"| `cbrl --help` | {np.median([seconds('--help') for _ in range(9)]):.2f} s |")

@@ -4,4 +4,3 @@
   ros__parameters:
     speed_limit: 0.6
     stop_margin: 0.5
-    reaction_time: 0.15  # for Wi-Fi between the nodes and the robot
