@@ -22,6 +22,7 @@ from cbrl_ros.worlds.world import Heights, MovingObstacle, World
 
 START_FRAME = "start"
 PERSON_RADIUS_M = 0.25
+LEAST_UNSEEN_M2 = 0.05  # of one shape, for the user to be told
 MAX_SIDES = 4_000_000
 MAX_ACTORS = 1000
 
@@ -96,10 +97,20 @@ def _cut(survey: Survey, band: tuple[float, float], floor: float, sensors: float
     visible = _world_of(outline for _, outlines in seen for outline in outlines)
     if np.array_equal(visible.edges, body.edges) and np.array_equal(visible.circles, body.circles):
         return body
-    unseen = [name.split("::") for name, outlines in seen if not outlines]
+    unseen = [
+        name.split("::")
+        for (name, outlines), (*_, hit) in zip(seen, cuts, strict=True)
+        if not outlines or _area(hit) - _area(outlines) > LEAST_UNSEEN_M2
+    ]
     names = (f"{part[-3]}::{part[-1]}" for part in unseen)
     remark = f"The sensors, {sensors:g} m up, miss what the body can hit of {some_of(names)}."
     return replace(body, visible=visible, remarks=(remark,) if unseen else ())
+
+
+def _area(outlines: list[Floats]) -> float:
+    shapes = _world_of(outlines)
+    x, y, dx, dy = shapes.edges
+    return float((x * dy - y * dx).sum() / 2 + np.pi * (shapes.circles[:, 2] ** 2).sum())
 
 
 def _world_of(outlines: Iterable[Floats]) -> World:
