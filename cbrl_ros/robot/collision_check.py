@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from cbrl_ros.arrays import Flags, Floats
+from cbrl_ros.robot.hidden_obstacles import Followers, HiddenObstacles
 from cbrl_ros.robot.kinematics import seen_after
 from cbrl_ros.robot.profile import Profile
 
@@ -59,6 +60,10 @@ class CollisionCheck:
         steps = min(MAX_MEMORY_STEPS, math.ceil(passing / profile.period))
         self._seen = np.full((count, steps, len(self._remembered)), np.nan, complex)
         self._oldest = 0
+        has_gap_behind = (hiding & (facing < 0).any(axis=0)).any()
+        self._followers = Followers(profile, count) if has_gap_behind else None
+        can_hide = HiddenObstacles.can_occur(profile)
+        self._hidden = HiddenObstacles(profile, count) if can_hide else None
         self._excess_refuted = np.zeros(count)
         self.horizon: Floats = np.full(count, profile.period)  # s for which a command may hold
 
@@ -86,6 +91,10 @@ class CollisionCheck:
             ahead[~self._trusted] = ahead[~self._trusted].mean(axis=2, keepdims=True)
         self._in_flight, self._shift = in_flight, seen_after(ahead, separation)
         self._early_shift = seen_after(ahead / 3, separation)
+        if self._followers:
+            self._followers.update(ranges)
+        if self._hidden:
+            self._hidden.update(ranges, *seen_after(moved, separation))
         if self._remembered.size:
             turn, shift = seen_after(moved, separation)
             self._seen = self._seen * turn[..., None] + shift[..., None]
@@ -117,6 +126,8 @@ class CollisionCheck:
             (turn, shift), (early_turn, early_shift) = self._shift, self._early_shift
             on_the_way = [echoes * turn + shift, self._on_walls(echoes) * early_turn + early_shift]
             blocked = self._wall_in_way(np.hstack(on_the_way), speed, turn_rate, duration)
+        if self._hidden and self._hidden.exist:
+            blocked |= self._wall_in_way(self._hidden.points, speed, turn_rate, duration)
         travel = (wheels * duration)[:, None]
         if self._pairs.size:
             blocked |= self._corner_in_way(ranges, travel, duration)
@@ -128,6 +139,11 @@ class CollisionCheck:
 
     def forget(self, robots: Flags | slice = slice(None)) -> None:
         self._seen[robots] = np.nan
+        if self._hidden:
+            self._hidden.forget(robots)
+
+    def may_be_followed(self) -> Flags:
+        return self._followers.possible if self._followers else np.zeros(len(self._seen), bool)
 
     def verify_memory(self, robots: Flags) -> None:
         """Checks stored echoes against sensors that now point at them, as in a turn on the spot.

@@ -214,11 +214,15 @@ class Guard:
         self._free_behind = np.minimum(np.maximum(free, 0), longest)
 
     def _begin_recovery(self, ranges: Floats, stopped: Flags, limit: Floats) -> None:
-        """It reverses only over ground that it has just covered, so it needs no rear sensor."""
+        """It reverses only over ground that it has just covered, so it needs no rear sensor,
+        and not if something may have moved onto that ground.
+        """
         self._turn[stopped], self._laps[stopped] = self.freer_side(ranges[stopped]), 0
         travel = RECOVERY_SPEED * limit[stopped, 0] * self._profile.period
         allowed = np.minimum(self._free_behind[stopped] / travel + 1e-6, self._reverse_steps)
-        allowed = allowed.astype(int) * ~self._cramped[stopped]
+        allowed = (
+            allowed.astype(int) * ~(self._cramped | self._collisions.may_be_followed())[stopped]
+        )
         self._recovery_step[stopped] = 1 + self._reverse_steps - allowed
 
     def _recover(self, wanted: Floats, limit: Floats, delay: Floats) -> Floats:
