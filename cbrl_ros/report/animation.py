@@ -30,7 +30,7 @@ def animate(clips: Mapping[str, Trace], world: World | None, profile: Profile) -
             f'<text y="-10" font-family="sans-serif" font-size="16">{escape(title)}</text>'
             f'<rect width="{width:.0f}" height="{height:.0f}" fill="{FLOOR}"/>'
             f'<g transform="scale({scale:.3f} {-scale:.3f}) translate({-low[0]} {-high[1]})">'
-            f"{_walls(world) if world else ''}{_moving_robot(clip, world, profile)}</g></g>"
+            f"{_walls(world, scale) if world else ''}{_moving_robot(clip, world, profile)}</g></g>"
         )
     right, bottom = MARGIN + len(clips) * (PANEL + MARGIN), round(TITLE + height + MARGIN)
     return (
@@ -48,9 +48,9 @@ def view_bounds(traces: Iterable[Trace], world: World | None, profile: Profile) 
     return np.array([points.min(axis=0), points.max(axis=0)], dtype=float)
 
 
-def _walls(world: World) -> str:
+def _walls(world: World, scale: float) -> str:
     rings = "".join(f"M{_pairs(polygon, ' ')}Z" for polygon in world.polygons)
-    hairline = f'stroke="{WALL}" stroke-width=".5" vector-effect="non-scaling-stroke"'
+    hairline = f'stroke="{WALL}" stroke-width="{0.5 / scale:.4f}"'
     shapes = [f'<path d="{rings}" {hairline}/>']
     shapes += [f'<circle cx="{x:.3f}" cy="{y:.3f}" r="{r:.3f}"/>' for x, y, r in world.circles]
     return f'<g fill="{WALL}">{"".join(shapes)}</g>'
