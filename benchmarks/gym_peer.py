@@ -1,87 +1,96 @@
-"""One run of Stable-Baselines3's TD3, for gym_table.py: `gym_peer.py ENV_ID SEED STEPS`.
+"""One run of a peer, for gym_table.py: `gym_peer.py PEER ENV_ID SEED STEPS EPISODES`.
 
-The settings are those of the RL Baselines3 Zoo, and its defaults where it has no entry. Prints the
-tests as JSON.
+The settings are those of the RL Baselines3 Zoo for the task, or for the task that it is made from,
+and the defaults where the Zoo has no entry. Prints the score and the times as JSON.
 """
 
 import json
 import sys
 import time
+from functools import partial
 
 import gymnasium
 import numpy as np
 import torch
-from stable_baselines3 import TD3
-from stable_baselines3.common.callbacks import BaseCallback
+from gymnasium.wrappers import FlattenObservation, FrameStackObservation
 from stable_baselines3.common.noise import NormalActionNoise, OrnsteinUhlenbeckActionNoise
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
-import cbrl_ros
-from cbrl_ros.envs import REACH
 from cbrl_ros.tasks.task import FIRST_TEST_SEED
 
-TESTS, EPISODES, LAST_EPISODES, GOALS_AN_EPISODE = 10, 5, 20, 10
-ZOO = {
-    "Pendulum-v1": {"gamma": 0.98, "buffer_size": 200_000, "learning_starts": 10_000},
-    "Reacher-v5": {"learning_starts": 10_000},
+FRAMES = 4
+TD3_ZOO = {
+    "Pendulum": {"gamma": 0.98, "buffer_size": 200_000, "learning_starts": 10_000},
+    "LunarLander": {"gamma": 0.98, "buffer_size": 200_000, "learning_starts": 10_000},
+    "Reacher": {"learning_starts": 10_000},
+}
+LSTM = {"ortho_init": False, "activation_fn": torch.nn.ReLU, "lstm_hidden_size": 64}
+LSTM |= {"enable_critic_lstm": True, "net_arch": {"pi": [64], "vf": [64]}}
+RECURRENT_ZOO = {
+    "Pendulum": {"n_envs": 4, "n_steps": 1024, "gae_lambda": 0.95, "gamma": 0.9, "n_epochs": 10}
+    | {"learning_rate": 1e-3, "use_sde": True, "sde_sample_freq": 4, "policy_kwargs": LSTM},
+    "MountainCar": {"n_envs": 8, "n_steps": 1024, "batch_size": 256, "gamma": 0.9999}
+    | {"learning_rate": 7.77e-5, "ent_coef": 0.00429, "clip_range": 0.1, "gae_lambda": 0.9}
+    | {"max_grad_norm": 5, "vf_coef": 0.19, "use_sde": True, "sde_sample_freq": 8}
+    | {"policy_kwargs": LSTM | {"log_std_init": 0.0}},
+    "LunarLander": {"n_envs": 32, "n_steps": 512, "batch_size": 128, "gae_lambda": 0.98}
+    | {"gamma": 0.999, "n_epochs": 4, "ent_coef": 0.01, "policy_kwargs": LSTM},
 }
 
 
-def test_score(model: TD3, env_id: str, episodes: int) -> float:
-    """The mean return, or for the robot the share of goals that it reaches."""
+def entry(zoo: dict[str, dict], env_id: str) -> dict:
+    return dict(next((values for name, values in zoo.items() if name in env_id), {}))
 
-    def act(observation: np.ndarray) -> np.ndarray:
-        return model.predict(observation, deterministic=True)[0]
 
-    if env_id == REACH:
-        peer = type("Peer", (cbrl_ros.Agent,), {"act": lambda _, seen: act(seen)})()
-        return cbrl_ros.evaluate(peer, cbrl_ros.make("reach"), GOALS_AN_EPISODE * episodes)[
-            "success"
-        ]
-    env, total = gymnasium.make(env_id), 0.0
+def make(peer: str, env_id: str) -> gymnasium.Env:
+    env = gymnasium.make(env_id, disable_env_checker=True)
+    return FlattenObservation(FrameStackObservation(env, FRAMES)) if peer == "stacked" else env
+
+
+def build(peer: str, env_id: str, seed: int):
+    if peer == "recurrent":
+        from sb3_contrib import RecurrentPPO
+
+        settings = entry(RECURRENT_ZOO, env_id)
+        copies = DummyVecEnv([partial(make, peer, env_id)] * settings.pop("n_envs"))
+        copies = VecNormalize(copies, gamma=settings["gamma"])
+        return RecurrentPPO("MlpLstmPolicy", copies, seed=seed, **settings)
+    if peer == "sbx":
+        from sbx import TD3
+    else:
+        from stable_baselines3 import TD3
+
+    env = make(peer, env_id)
+    zeros = np.zeros(env.action_space.shape)
+    noise = NormalActionNoise(zeros, zeros + 0.1)
+    if "MountainCar" in env_id and peer != "sbx":  # SBX takes only normal noise
+        noise = OrnsteinUhlenbeckActionNoise(zeros, zeros + 0.5)
+    return TD3("MlpPolicy", env, action_noise=noise, seed=seed, **entry(TD3_ZOO, env_id))
+
+
+def mean_return(model, env: gymnasium.Env, episodes: int) -> float:
+    """On the episodes of the last test of `cbrl gym`."""
+    total, normalizer = 0.0, model.get_vec_normalize_env()
     for episode in range(episodes):
-        observation, over = env.reset(seed=FIRST_TEST_SEED + episode)[0], False
+        seen, state, over = env.reset(seed=FIRST_TEST_SEED + episode)[0], None, False
         while not over:
-            observation, reward, terminated, truncated, _ = env.step(act(observation))
+            seen = normalizer.normalize_obs(seen) if normalizer else seen
+            action, state = model.predict(seen, state, deterministic=True)
+            seen, reward, terminated, truncated, _ = env.step(action)
             total, over = total + float(reward), terminated or truncated
     return total / episodes
 
 
-class Tests(BaseCallback):
-    """The clocks stand still during a test."""
-
-    def __init__(self, env_id: str, steps: int) -> None:
-        super().__init__()
-        self.env_id, self.steps, self.rows = env_id, steps, []
-        self.spent, self.since = np.zeros(2), clocks()
-
-    def _on_step(self) -> bool:
-        if self.num_timesteps % (self.steps // TESTS) == 0:
-            self.spent += clocks() - self.since
-            episodes = LAST_EPISODES if self.num_timesteps == self.steps else EPISODES
-            score = test_score(self.model, self.env_id, episodes)
-            self.rows.append([self.num_timesteps, score, *self.spent])
-            self.since = clocks()
-        return True
-
-
-def clocks() -> np.ndarray:
-    return np.array([time.perf_counter(), time.process_time()])
-
-
-def main(env_id: str, seed: int, steps: int) -> None:
+def main(peer: str, env_id: str, seed: int, steps: int, episodes: int) -> None:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    env = gymnasium.make(env_id)
-    zeros = np.zeros(env.action_space.shape)
-    noise = NormalActionNoise(zeros, zeros + 0.1)
-    if env_id == "MountainCarContinuous-v0":
-        noise = OrnsteinUhlenbeckActionNoise(zeros, zeros + 0.5)
-    model = TD3("MlpPolicy", env, action_noise=noise, seed=seed, **ZOO.get(env_id, {}))
-    tests = Tests(env_id, steps)
-    model.learn(steps, callback=tests)
-    columns = np.transpose(tests.rows).tolist()
-    print(json.dumps(dict(zip(("steps", "returns", "wall_s", "cpu_s"), columns, strict=True))))
+    model = build(peer, env_id, seed)
+    wall, cpu = time.perf_counter(), time.process_time()
+    model.learn(steps)
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    score = mean_return(model, make(peer, env_id), episodes)
+    print(json.dumps({"score": score, "wall_s": wall, "cpu_s": cpu}))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))
+    main(*sys.argv[1:3], *map(int, sys.argv[3:]))

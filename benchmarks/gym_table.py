@@ -1,6 +1,8 @@
-"""TD3-CBRL beside Stable-Baselines3's TD3, one seed at a time on one core.
+"""TD3-CBRL beside its peers, on one core: `gym_table.py [TASK[/LEARNER] ...]`.
 
 Needs the packages in gym_table.txt. Finished runs are kept in --folder and are not repeated.
+Our seeds train side by side, and share the time; `alone` is one seed by itself. Times are those of
+training, without imports, the survey of the task and tests.
 """
 
 import argparse
@@ -13,89 +15,101 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from cbrl_ros.envs import REACH
-
-
-class Task(NamedTuple):
-    env_id: str
-    bar: float
-    our_steps: int
-    peer_steps: int
-    form: str
-
-
-TASKS = {
-    "Robot in arena": Task(REACH, 0.8, 100_000, 10_000, ".1%"),
-    "Pendulum-v1": Task("Pendulum-v1", -250, 15_000, 20_000, ".0f"),
-    "MountainCarContinuous-v0": Task("MountainCarContinuous-v0", 90, 15_000, 10_000, ".0f"),
-    "Reacher-v5": Task("Reacher-v5", -6, 50_000, 15_000, ".1f"),
+HERE = Path(__file__).resolve().parent
+EPISODES = 20
+OURS = {"cbrl": [], "alone": [], "no-memory": ["--memory=0"]}
+NAMES = {
+    "cbrl": "TD3-CBRL",
+    "alone": "TD3-CBRL, one seed alone",
+    "no-memory": "TD3-CBRL, `--memory 0`",
+    "sb3": "SB3 TD3",
+    "sbx": "SBX TD3",
+    "stacked": "SB3 TD3, 4 stacked frames",
+    "recurrent": "RecurrentPPO",
 }
 
 
-def is_finished(stem: Path) -> bool:
-    return (stem / "summary.json").exists() or stem.with_suffix(".json").exists()
+class Row(NamedTuple):
+    env_id: str
+    bar: float
+    steps: int
+    peer_steps: int  # the Zoo's, for TD3
+    recurrent_steps: int = 0  # the Zoo's, for RecurrentPPO; 0 if the task hides nothing
+
+    @property
+    def learners(self) -> dict[str, int]:
+        ours = {"cbrl": self.steps, "alone": self.steps}
+        if not self.recurrent_steps:
+            return ours | dict.fromkeys(("sb3", "sbx"), self.peer_steps)
+        peers = {"stacked": self.peer_steps, "recurrent": self.recurrent_steps}
+        return ours | {"no-memory": self.steps} | peers
 
 
-def our_run(task: Task, seed: int, steps: int, stem: Path) -> np.ndarray:
-    """Rows of steps, score, wall time and CPU time."""
-    if not is_finished(stem):
-        command = ["reach", "train", "arena"] if task.env_id == REACH else ["gym", task.env_id]
-        options = ["--seed", str(seed), "--steps", str(steps), "--out", str(stem)]
-        subprocess.run([sys.executable, "-m", "cbrl_ros", *command, *options], stdout=2, check=True)
-    return np.loadtxt(stem / "tests.csv", delimiter=",", skiprows=1)[:, 1:]
+ROWS = [
+    Row("gym_hidden:PendulumNoSpeed-v0", -200, 20_000, 20_000, 100_000),
+    Row("gym_hidden:MountainCarNoSpeed-v0", 90, 20_000, 300_000, 300_000),
+    Row("gym_hidden:LunarLanderNoSpeed-v0", 200, 50_000, 300_000, 5_000_000),
+    Row("gym_hidden:PendulumDelayed-v0", -300, 30_000, 50_000, 100_000),
+    Row("Pendulum-v1", -152, 20_000, 20_000),
+    Row("MountainCarContinuous-v0", 90, 20_000, 300_000),
+    Row("LunarLanderContinuous-v3", 207, 50_000, 300_000),
+    Row("Reacher-v5", -6, 30_000, 1_000_000),
+]
 
 
-def peer_run(task: Task, seed: int, steps: int, stem: Path) -> np.ndarray:
-    file = stem.with_suffix(".json")
-    if not is_finished(stem):
-        command = [Path(__file__).with_name("gym_peer.py"), task.env_id, str(seed), str(steps)]
-        file.write_bytes(subprocess.check_output([sys.executable, *command]))
-    return np.transpose(list(json.loads(file.read_text()).values()))
+def our_runs(learner: str, env_id: str, seeds: int, steps: int, stem: Path) -> np.ndarray:
+    """Rows of score, wall time and CPU time."""
+    if not (stem / "summary.json").exists():
+        command = [sys.executable, "-m", "cbrl_ros", "gym", env_id, *OURS[learner], "--workers=1"]
+        command += [f"--seeds=0-{seeds - 1}", f"--steps={steps}", "--tests=1", f"--out={stem}"]
+        subprocess.run([*command, f"--episodes={EPISODES}"], stdout=2, check=True, cwd=HERE)
+    runs = np.loadtxt(stem / "tests.csv", delimiter=",", skiprows=1, ndmin=2)[:, 2:]
+    runs[:, 1:] = np.unique(runs[:, 1:], axis=0).sum(axis=0) / len(runs)  # a block has one clock
+    return runs
 
 
-def cells(task: Task, runs: list[np.ndarray], clock: int) -> list[str]:
-    last = np.array([run[-1] for run in runs])
-    scores, score = last[:, 1], f"{last[:, 1].mean():{task.form}}"
-    if len(runs) > 1:
-        score += f" ± {stats.t.ppf(0.975, len(runs) - 1) * stats.sem(scores):{task.form}}"
-    firsts = [run[run[:, 1] >= task.bar][0] for run in runs if run[:, 1].max() >= task.bar]
-    first = np.median(firsts, axis=0) if firsts else None
-    return [
-        str(len(runs)),
-        f"{last[0, 0]:,.0f}",
-        score,
-        f"{last[:, clock].mean():.0f} s",
-        f"{task.bar:{task.form}}: {len(firsts)} of {len(runs)}",
-        *(["", ""] if first is None else [f"{first[0]:,.0f}", f"{first[clock]:.1f} s"]),
-    ]
+def peer_runs(learner: str, env_id: str, seeds: int, steps: int, stem: Path) -> np.ndarray:
+    stem.mkdir(exist_ok=True)
+    for seed in range(seeds):
+        if not (file := stem / f"{seed}.json").exists():
+            command = [HERE / "gym_peer.py", learner, env_id, seed, steps, EPISODES]
+            file.write_bytes(subprocess.check_output([sys.executable, *map(str, command)]))
+    return np.array([[*json.loads(path.read_text()).values()] for path in stem.glob("*.json")])
+
+
+def with_interval(scores: np.ndarray) -> str:
+    text = f"{scores.mean():.1f}"
+    if len(scores) > 1:
+        text += f" ± {stats.t.ppf(0.975, len(scores) - 1) * stats.sem(scores):.1f}"
+    return text
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="*", help="such as Pendulum-v1, /cbrl or Pendulum-v1/sb3")
     parser.add_argument("--folder", type=Path, default=Path("results/gym-table"))
-    parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--peer-seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--scale", type=float, default=1.0, help="share of the steps, for a trial")
     parser.add_argument("--cpu-time", action="store_true", help="for a machine that is shared")
-    parser.add_argument("--finished", action="store_true", help="only table the runs in --folder")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     time = "CPU time" if options.cpu_time else "Wall time"
-    print(f"| Task | Learner | Seeds | Steps | Final score | {time} | Bar | Steps | {time} |")
-    print("|---" * 9 + "|")
-    for name, task in TASKS.items():
-        for learner, tag, run, seeds, steps in (
-            ("TD3-CBRL", "cbrl", our_run, options.seeds, task.our_steps),
-            ("SB3 TD3", "sb3", peer_run, options.peer_seeds, task.peer_steps),
-        ):
-            steps = 10 * round(steps * options.scale / 10)
-            stem = f"{tag}-{task.env_id.rpartition('/')[2]}-{steps}"
-            stems = {seed: options.folder / f"{stem}-{seed}" for seed in range(seeds)}
-            chosen = [s for s in stems if is_finished(stems[s]) or not options.finished]
-            if not (runs := [run(task, seed, steps, stems[seed]) for seed in chosen]):
+    print(f"| Task | Learner | Steps | Final score | Seeds at the bar | {time} a seed |")
+    print("|---" * 6 + "|")
+    for row in ROWS:
+        task = row.env_id.rpartition(":")[2]
+        for learner, steps in row.learners.items():
+            if not any(part in f"{task}/{learner}" for part in options.only or [""]):
                 continue
-            row = [name, learner, *cells(task, runs, 3 if options.cpu_time else 2)]
-            print(f"| {' | '.join(row)} |", flush=True)
+            steps, seeds = round(steps * options.scale), 1 if learner == "alone" else options.seeds
+            stem = options.folder.resolve() / f"{task}-{learner}-{steps}"
+            runs = (our_runs if learner in OURS else peer_runs)(
+                learner, row.env_id, seeds, steps, stem
+            )
+            passed = f"{row.bar}: {(runs[:, 0] >= row.bar).sum()} of {len(runs)}"
+            cells = [task, NAMES[learner], f"{steps:,}", with_interval(runs[:, 0]), passed]
+            cells.append(f"{runs[:, 2 if options.cpu_time else 1].mean():.0f} s")
+            print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ STORED_STEPS = 2000  # of experience, in the policy of a robot
 ONLINE_BUFFER = 20_000  # a save copies it, between two control steps
 GOING_ON_SHARE, LAST_SHARE = 0.2, 0.05  # of the learning rates: from a policy, and at the end
 SURVEY_STEPS = 3000
-EXPLORING_SHARE = 0.3  # of the training, over which the slow chaos fades
+EXPLORING_SHARE = 0.4  # of the training, over which the slow chaos fades
 MAX_AGENT_BYTES, BLOCK_BYTES, MAX_BLOCK = 4e9, 1e9, 1000
 CACHE_BYTES = 20e6  # on the CPU, a block is quickest if what one step reads fits the cache
 
@@ -156,7 +156,9 @@ class Td3Cbrl(Agent):
                 self.learner, share * (step >= min(self.warmup_steps, steps // 5)), share
             )
             strength = self.settings.slow_chaos * (GOING_ON_SHARE if self.origin else 1.0)
-            self.learner.exploration = strength * max(0.0, 1 - step / (EXPLORING_SHARE * steps))
+            self.learner.exploration = (
+                strength * max(0.0, 1 - step / (EXPLORING_SHARE * steps)) ** 2
+            )
 
     def prepare_to_learn_online(self) -> None:
         size = max(min(self.settings.buffer_size, ONLINE_BUFFER), self.settings.batch_size)

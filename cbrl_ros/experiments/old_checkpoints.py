@@ -32,7 +32,7 @@ WORLD_CHECKSUMS = {
     "dead_end.sdf": 2634614784,
 }
 GUARD_KEYS = {"speed_limit", "stop_margin", "reaction_time"}
-GYM_DEFAULTS = {"actor_decay": 3e-3}  # those that have changed since
+GYM_DEFAULTS = {"actor_decay": 3e-3, "discount": 0.98}  # those that have changed since
 GYM_LEAST_SPREAD = 1 / 8
 
 

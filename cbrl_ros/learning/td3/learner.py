@@ -22,6 +22,8 @@ from cbrl_ros.learning.td3.trained import TrainedActor
 from cbrl_ros.learning.td3.update import Update
 
 STATE_VERSION = 1
+# Above this, the rewards that follow tell of the chaos and not of the actor, so they are left out.
+MOST_EXPLORATION_IN_A_RETURN = 0.3
 
 
 def check_device(settings: Td3Settings) -> None:
@@ -131,6 +133,8 @@ class Learner:
         next_features[:] = self._features
         if final is not None:
             next_features[truncated] = final[truncated, 0]
+        if self._chaos and self.exploration > MOST_EXPLORATION_IN_A_RETURN:
+            self.replay.episode_steps[:] = 0
         self.replay.add()
         if any_ended:
             self.replay.episode_steps[ended] = 0
