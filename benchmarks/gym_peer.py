@@ -16,9 +16,10 @@ from gymnasium.wrappers import FlattenObservation, FrameStackObservation
 from stable_baselines3.common.noise import NormalActionNoise, OrnsteinUhlenbeckActionNoise
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
+import cbrl_ros.envs
 from cbrl_ros.tasks.task import FIRST_TEST_SEED
 
-FRAMES = 4
+FRAMES, GOALS = 4, 200
 TD3_ZOO = {
     "Pendulum": {"gamma": 0.98, "buffer_size": 200_000, "learning_starts": 10_000},
     "LunarLander": {"gamma": 0.98, "buffer_size": 200_000, "learning_starts": 10_000},
@@ -32,7 +33,10 @@ RECURRENT_ZOO = {
     "MountainCar": {"n_envs": 8, "n_steps": 1024, "batch_size": 256, "gamma": 0.9999}
     | {"learning_rate": 7.77e-5, "ent_coef": 0.00429, "clip_range": 0.1, "gae_lambda": 0.9}
     | {"max_grad_norm": 5, "vf_coef": 0.19, "use_sde": True, "sde_sample_freq": 8}
-    | {"policy_kwargs": LSTM | {"log_std_init": 0.0}},
+    | {
+        "policy_kwargs": LSTM
+        | {"log_std_init": 0.0, "lstm_hidden_size": 32, "activation_fn": torch.nn.Tanh}
+    },
     "LunarLander": {"n_envs": 32, "n_steps": 512, "batch_size": 128, "gae_lambda": 0.98}
     | {"gamma": 0.999, "n_epochs": 4, "ent_coef": 0.01, "policy_kwargs": LSTM},
 }
@@ -81,6 +85,14 @@ def mean_return(model, env: gymnasium.Env, episodes: int) -> float:
     return total / episodes
 
 
+def percent_of_goals(model) -> float:
+    def act(_, seen: np.ndarray) -> np.ndarray:
+        return model.predict(seen, deterministic=True)[0]
+
+    peer = type("Peer", (cbrl_ros.Agent,), {"act": act})()
+    return 100 * cbrl_ros.evaluate(peer, cbrl_ros.make("reach"), GOALS)["success"]
+
+
 def main(peer: str, env_id: str, seed: int, steps: int, episodes: int) -> None:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
@@ -88,7 +100,10 @@ def main(peer: str, env_id: str, seed: int, steps: int, episodes: int) -> None:
     wall, cpu = time.perf_counter(), time.process_time()
     model.learn(steps)
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    score = mean_return(model, make(peer, env_id), episodes)
+    if env_id == "cbrl_ros/Reach-v0":
+        score = percent_of_goals(model)
+    else:
+        score = mean_return(model, make(peer, env_id), episodes)
     print(json.dumps({"score": score, "wall_s": wall, "cpu_s": cpu}))
 
 

@@ -7,6 +7,7 @@ training, without imports, the survey of the task and tests.
 
 import argparse
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -17,6 +18,7 @@ from scipy import stats
 
 HERE = Path(__file__).resolve().parent
 EPISODES = 20
+ROBOT = "cbrl_ros/Reach-v0"  # its score is the percentage of goals reached
 OURS = {"cbrl": [], "alone": [], "no-memory": ["--memory=0"]}
 NAMES = {
     "cbrl": "TD3-CBRL",
@@ -33,7 +35,7 @@ class Row(NamedTuple):
     env_id: str
     bar: float
     steps: int
-    peer_steps: int  # the Zoo's, for TD3
+    peer_steps: int  # for TD3; the Zoo's, where it has the task
     recurrent_steps: int = 0  # the Zoo's, for RecurrentPPO; 0 if the task hides nothing
 
     @property
@@ -54,16 +56,20 @@ ROWS = [
     Row("MountainCarContinuous-v0", 90, 20_000, 300_000),
     Row("LunarLanderContinuous-v3", 207, 50_000, 300_000),
     Row("Reacher-v5", -6, 30_000, 1_000_000),
+    Row(ROBOT, 80, 100_000, 10_000),
 ]
 
 
 def our_runs(learner: str, env_id: str, seeds: int, steps: int, stem: Path) -> np.ndarray:
     """Rows of score, wall time and CPU time."""
     if not (stem / "summary.json").exists():
-        command = [sys.executable, "-m", "cbrl_ros", "gym", env_id, *OURS[learner], "--workers=1"]
-        command += [f"--seeds=0-{seeds - 1}", f"--steps={steps}", "--tests=1", f"--out={stem}"]
-        subprocess.run([*command, f"--episodes={EPISODES}"], stdout=2, check=True, cwd=HERE)
+        gym = ["gym", env_id, f"--episodes={EPISODES}"]
+        command = [*(["reach", "train", "arena"] if env_id == ROBOT else gym), *OURS[learner]]
+        command += [f"--seeds=0-{seeds - 1}", f"--steps={steps}", "--tests=1", "--workers=1"]
+        command = [sys.executable, "-m", "cbrl_ros", *command, f"--out={stem}"]
+        subprocess.run(command, stdout=2, check=True, cwd=HERE)
     runs = np.loadtxt(stem / "tests.csv", delimiter=",", skiprows=1, ndmin=2)[:, 2:]
+    runs[:, 0] *= 100 if env_id == ROBOT else 1
     runs[:, 1:] = np.unique(runs[:, 1:], axis=0).sum(axis=0) / len(runs)  # a block has one clock
     return runs
 
@@ -97,7 +103,7 @@ def main() -> None:
     print(f"| Task | Learner | Steps | Final score | Seeds at the bar | {time} a seed |")
     print("|---" * 6 + "|")
     for row in ROWS:
-        task = row.env_id.rpartition(":")[2]
+        task = re.split("[:/]", row.env_id)[-1]
         for learner, steps in row.learners.items():
             if not any(part in f"{task}/{learner}" for part in options.only or [""]):
                 continue

@@ -8,7 +8,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
-from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +22,7 @@ from cbrl_ros.control.task_settings import STRUCTURE, AgentSettings, ReachSettin
 from cbrl_ros.errors import UserError
 from cbrl_ros.learning.td3.layers import Layer, LayerMaker, Reservoir, standard_layer
 from cbrl_ros.learning.td3.memory import Memory, measure_memory
+from cbrl_ros.learning.td3.scaling import Scaling
 from cbrl_ros.learning.td3.settings import Td3Settings
 from cbrl_ros.learning.td3.slow_chaos import SlowChaos
 from cbrl_ros.robot.profile import Profile
@@ -205,16 +205,22 @@ class Td3Cbrl(Agent):
         ]
 
     def state(self) -> dict[str, NDArray]:
-        return self.learner.state()
+        """With what was measured of the task, which another survey might find otherwise."""
+        measured = {"scaling": self._scaling, "memory": self.memory}
+        return self.learner.state() | grouped(**{k: vars(v) for k, v in measured.items() if v})
 
     def restore(self, state: Mapping[str, NDArray]) -> None:
+        if scaling := parts_of(state, "scaling"):
+            memory = parts_of(state, "memory")
+            self._scaling = Scaling(**scaling)  # type: ignore[arg-type]
+            self.memory = Memory(**memory) if memory else None
+            self.discard()
         self.learner.restore(state)
         self._has_seen = True
 
     def identity(self) -> list[object]:
         """A user's own code may have changed since a kill, so its work is never resumed."""
-        own = [self.radii, self.warmup_steps, self.has_policy or uuid4().hex]
-        return [*super().identity(), *own, self.memory and crc32(self.memory.readout.tobytes())]
+        return [*super().identity(), self.radii, self.warmup_steps, self.has_policy or uuid4().hex]
 
     def largest_block(self, steps: int) -> int:
         import_module("cbrl_ros.learning.td3.learner").check_device(self.settings)

@@ -101,7 +101,8 @@ class Gym(Task):
 
     def identity(self) -> list[object]:
         """A function of the user's may have changed since a kill, so its work is never resumed."""
-        return [self.name, self.scaling.spread.tolist(), callable(self._env) and uuid4().hex]
+        measured = self._repeatable and self.scaling.spread.tolist()
+        return [self.name, measured, callable(self._env) and uuid4().hex]
 
 
 def open_env(env: str | MakeEnv, **arguments: Any) -> gymnasium.Env:

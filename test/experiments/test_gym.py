@@ -145,11 +145,15 @@ def test_the_command_writes_a_policy_that_earns_the_return_it_reports(cbrl, tmp_
     assert train_gym("Pendulum-v1", [4], **SMALL)[0].score == runs[1]["mean_return"]
 
 
-@pytest.mark.parametrize("env_id", ["Pendulum-v1", "cbrl_ros/GoalChange-v0"])
+@pytest.mark.parametrize("env_id", ["Pendulum-v1", "cbrl_ros/GoalChange-v0", "NoSpeed-v0"])
 def test_a_run_that_was_stopped_carries_on_to_the_same_result(tmp_path, monkeypatch, env_id):
+    from gymnasium.envs.registration import EnvSpec, registry
+
     from cbrl_ros.control.td3 import Td3Cbrl
     from cbrl_ros.experiments import block
 
+    spec = EnvSpec("NoSpeed-v0", pendulum_without_speed, max_episode_steps=200)
+    monkeypatch.setitem(registry, spec.id, spec)
     whole = train_gym(env_id, [0, 1], **SMALL)
     act, calls = Td3Cbrl.act, []
 
@@ -164,6 +168,8 @@ def test_a_run_that_was_stopped_carries_on_to_the_same_result(tmp_path, monkeypa
     monkeypatch.setattr(block, "CHECKPOINT_SHARE", 1e12)
     with pytest.raises(KeyboardInterrupt):
         train_gym(env_id, [0, 1], out=tmp_path, **SMALL)
+    # On hardware a second survey finds another memory; the first one must still be used.
+    monkeypatch.setattr("cbrl_ros.control.td3.measure_memory", lambda *_: None)
     resumed = train_gym(env_id, [0, 1], out=tmp_path, **SMALL | {"workers": 2})
     assert len(calls) == 280 + 100
     for first, second in zip(whole, resumed, strict=True):

@@ -11,6 +11,7 @@ from cbrl_ros.learning.td3.scaling import MOST_SPREADS
 RADIUS = 0.7
 UNITS_AN_INPUT, MOST_UNITS = 8, 256
 HORIZON = 5  # steps that are predicted
+MOST_PREDICTED = 500  # numbers; beyond it, an even sample
 RANDOM_FEATURES, FOLDS, RIDGE = 300, 4, 1e-4
 PAST_SCALE = 0.03  # under the ridge, it keeps the readout from magnifying tiny differences
 OUTLIER = 3.0  # deviations; a crash must not outweigh all other steps
@@ -88,6 +89,7 @@ def measure_memory(
 
     ahead = rows[:, None] + np.arange(HORIZON)
     future = np.column_stack([change, reward])[ahead].reshape(len(rows), -1)
+    future = future[:, :: -(-future.shape[1] // MOST_PREDICTED)]
     future = _standard(_standard(future).clip(-OUTLIER, OUTLIER))
     past = PAST_SCALE * states[rows]
     present = _present(seen[rows], action[ahead].reshape(len(rows), -1), source)
