@@ -9,7 +9,6 @@ import click
 
 from cbrl_ros.cli.options import run_options, settings_options
 from cbrl_ros.control.task_settings import AgentSettings
-from cbrl_ros.errors import UserError
 from cbrl_ros.experiments.tasks.settings import GymTraining
 from cbrl_ros.results import REPORT
 from cbrl_ros.settings import given_values
@@ -39,10 +38,6 @@ def command(
         sys.path.append(str(Path.cwd()))
     if saved is None:
         lines, folder = _train(env_id, agent, seeds, out, training, learner, **pool)
-    elif unused := [name for name in given_values(training, learner) if name != "episodes"]:
-        raise UserError(
-            f"--evaluate trains nothing, so it has no use for {unused[0]}; leave it out."
-        )
     else:
         from cbrl_ros.experiments.tasks.gym_testing import describe_returns, evaluate_gym
 

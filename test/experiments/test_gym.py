@@ -95,12 +95,8 @@ def test_a_saved_policy_is_evaluated_and_animated(cbrl, tmp_path):
 
     cbrl("gym", "Pendulum-v1", "--seed", 3, *OPTIONS, "--episodes", 2, "--out", tmp_path / "a")
     command = ["--evaluate", tmp_path / "a/policy.npz", "--episodes", 2, "--out", tmp_path / "b"]
-    for env_id, more, cause in [
-        ("MountainCarContinuous-v0", [], "does not fit"),
-        ("Pendulum-v1", ["--steps", 5], "no use for steps"),
-    ]:
-        status, output = cbrl("gym", env_id, *command, *more)
-        assert status == 2 and cause in output
+    status, output = cbrl("gym", "MountainCarContinuous-v0", *command)
+    assert status == 2 and "does not fit" in output
     status, output = cbrl("gym", "Pendulum-v1", *command)
     assert status == 0, output
     trained, tested = (json.loads((tmp_path / n / "summary.json").read_text()) for n in "ab")

@@ -1,7 +1,9 @@
 """A saved policy in a Gymnasium task: its scores, and an animation of it."""
 
+import os
 import warnings
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,7 @@ from cbrl_ros.tasks.gym import Gym
 from cbrl_ros.tasks.task import FIRST_TEST_SEED
 
 USUAL_FRAME_RATE = 30
+VIDEO_DRIVER = "SDL_VIDEODRIVER"
 
 
 def evaluate_gym(
@@ -53,8 +56,7 @@ def add_animation(page: Page, agent: Agent, caption: str) -> None:
     """Of the first test episode, if the agent's task can render."""
     film = Film()
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with _off_screen():
             if (env := agent.task.open_rendering()) is None:
                 return
             with closing(env):
@@ -71,3 +73,17 @@ def add_animation(page: Page, agent: Agent, caption: str) -> None:
         return
     content = film.gif(env.metadata.get("render_fps") or USUAL_FRAME_RATE)
     page.image(content, "image/gif", caption)
+
+
+@contextmanager
+def _off_screen() -> Iterator[None]:
+    """Or a renderer looks for a display, and complains where there is none."""
+    chosen = os.environ.get(VIDEO_DRIVER)
+    os.environ[VIDEO_DRIVER] = chosen or "dummy"
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    finally:
+        if chosen is None:
+            del os.environ[VIDEO_DRIVER]
