@@ -57,5 +57,5 @@ def score_gains(profile: Profile, gains: Floats, seeds: list[int]) -> Floats:
         rows.append((simulator.pose[:, :2], simulator.touching, state.stopped, penalised))
     points, touching, stopped, penalised = map(np.array, zip(*rows, strict=True))
     speeds = net_speeds(points, profile.period).mean(axis=0) / profile.driving_speed
-    scores = merit(speeds, stopped.sum(axis=0), touching.any(axis=0), penalised.mean(axis=0))
+    scores = merit(speeds, stopped.sum(axis=0), touching.max(axis=0), penalised.mean(axis=0))
     return np.asarray(scores.reshape(len(gains), -1).mean(axis=1))

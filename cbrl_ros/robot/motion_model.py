@@ -122,7 +122,7 @@ class MotionModel:
         travel = wheel_travel(poses[:-1], poses[1:], self._profile, spans.max()).transpose(1, 2, 0)
         # Rounding makes a pose that went through a quaternion the same as one that did not.
         speeds = (travel / (spans * self._top)).round(6)
-        known = np.isfinite(speeds).all(axis=(1, 2))
+        known = np.asarray(np.isfinite(speeds).all(axis=(1, 2)))
         speeds = np.ascontiguousarray(np.where(known[:, None, None], speeds, 0.0))
         moving = (np.abs(speeds) > RESOLUTION).any(axis=1, keepdims=True)
         if not self._times.size:
