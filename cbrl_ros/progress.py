@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from rich.console import Console
 from rich.progress import Progress
@@ -15,7 +15,9 @@ SHOW_INTERVAL_S, LOG_INTERVAL_S = 0.05, 5.0
 def progress_bar(description: str, total: float) -> Iterator[Advance]:
     """Yields a function that adds finished work. A log gets lines where a terminal gets a bar."""
     console = Console(stderr=True, markup=False, highlight=False)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+    bar = Progress(console=console, transient=True)
+    # Not `disable`, with which the rich of Ubuntu 24.04 still prints a blank line.
+    with bar if console.is_terminal else nullcontext():
         task = bar.add_task(description.replace("[", r"\["), total=total)
         interval = SHOW_INTERVAL_S if console.is_terminal else LOG_INTERVAL_S
         done, shown_at = 0.0, time.monotonic()

@@ -109,7 +109,11 @@ def load_policy(path: str | Path) -> Policy:
 
 def parse_policy(content: bytes, source: str = "The policy") -> Policy:
     with blaming(source):
-        if sum(entry.file_size for entry in ZipFile(BytesIO(content)).infolist()) > MAX_BYTES:
+        entries = ZipFile(BytesIO(content)).infolist()
+        # We write none. A damaged length makes a comment of the entries after it, and hides them.
+        if any(entry.comment for entry in entries):
+            raise UserError("its table of contents is damaged.")
+        if sum(entry.file_size for entry in entries) > MAX_BYTES:
             raise UserError(f"it unpacks to more than the limit of {MAX_BYTES / 1e6:g} MB.")
         arrays = dict(np.load(BytesIO(content), allow_pickle=False))
         header = json.loads(str(arrays.pop("header")))

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -71,6 +72,15 @@ def test_a_cut_or_flipped_file_is_refused_or_unchanged(saved, place, cut):
         assert "damaged" in str(error)
     else:
         assert all(np.array_equal(arrays[k], v) for k, v in load_policy(path).arrays.items())
+
+
+def test_damage_that_hides_arrays_is_refused(saved, tmp_path):
+    content = bytearray(saved[0].read_bytes())
+    entries = [found.start() for found in re.finditer(b"PK\x01\x02", content)]
+    content[entries[-2] + 33] ^= 0x55  # the length of its comment
+    (tmp_path / "p.npz").write_bytes(content)
+    with pytest.raises(UserError, match="table of contents is damaged"):
+        load_policy(tmp_path / "p.npz")
 
 
 def test_pickled_data_is_never_loaded(saved, tmp_path):
