@@ -21,7 +21,7 @@ STOP_COST, COUNTED_STOPS, CONTACT_COST, PENALTY_COST = 0.03, 3, 0.1, 0.1
 def search_gains(
     profile: Profile,
     start: Sequence[float],
-    generations: int = 12,
+    generations: int = 6,
     population: int = 24,
     robots: int = 9,
 ) -> Floats:

@@ -19,6 +19,7 @@ CREEP_SPEED = 0.2  # of the speed limit
 ROOMY = 1.5  # a turn ends where the ranges are this many times what a stop needs
 UNSEEN_TURN = 0.8  # radians that a recovery may turn before the ranges show it
 SPARE_S = 0.05  # beyond the measured delay
+SIGHT_IN_FLIGHT = 1 / 3  # the most of the sensors' reach that it may cover during the delay
 DEVIATIONS = 2.0  # of the measured delay, which stops allow for as well
 
 
@@ -200,8 +201,12 @@ class Guard:
         return delay + spare
 
     def _speed_limit(self, delay: Floats) -> Floats:
-        stoppable = self._collisions.stoppable_speed(delay)
-        return self._settings.speed_limit * np.minimum(stoppable, self._driving_speed)[:, None]
+        """For commands, of which the weaker wheel reaches only its share."""
+        sight = self._profile.sensor_reach - self._profile.blind_distance
+        steerable = SIGHT_IN_FLIGHT * sight / (delay + 1e-9)
+        speed = np.minimum(self._collisions.stoppable_speed(delay), steerable)
+        speed /= np.minimum(self.motion.gains.min(axis=1), 1)
+        return self._settings.speed_limit * np.minimum(speed, self._driving_speed)[:, None]
 
     def _accelerate(self, wanted: Floats) -> Floats:
         most = self._profile.max_wheel_acceleration * self._profile.period
