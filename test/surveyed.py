@@ -28,6 +28,7 @@ from cbrl_ros.tools.moves import Hindered
 from cbrl_ros.tools.nudge import Nudge
 from cbrl_ros.worlds.loading import load_world
 
+SHIPPED = ("khepera", "khepera4", "epuck2", "thymio", "turtlebot3", "create3", "ros2_control")
 WORLDS = {"khepera": "corridor", "khepera4": "corridor", "epuck2": "corridor_small"}
 SONAR = load_profile("khepera").changed(
     name="sonar",
@@ -68,6 +69,7 @@ class SimulatedLink:
         self.sensors = [Heard(f"/{t}", range_message_type(truth)) for t in truth.range_topics]
         self.odometry = Heard(f"/{truth.odometry_topic}", ODOMETRY_TYPE)
         self.touched, self.fastest, self.time = False, 0.0, 0.0
+        self.path = []  # of `deploy`, a point for each step
         self._events, self._order = [], count()
         self._at(0, self._measure_ranges)
         self._at(0, self._measure_odometry)
@@ -99,9 +101,12 @@ class SimulatedLink:
             hindrances.append(hindrance)
         return [str(each) for each in (*findings, *nudge.findings, *hindrances)], nudge
 
-    def deploy(self, profile, seconds, seed=0):
+    def deploy(self, profile, seconds, seed=0, policy=""):
         """The learner drives behind the guard, until the start-up check objects. Gives that."""
-        agent, startup = esn_agent("", profile, LearnerSettings(), [seed]), StartupCheck(profile)
+        agent, startup = (
+            esn_agent(policy, profile, LearnerSettings(), [seed]),
+            StartupCheck(profile),
+        )
         guard, executed, sources = Guard(profile, GuardSettings()), None, range_sources(profile)
         ranges, read = (
             np.zeros((1, profile.sensor_count)),
@@ -118,6 +123,7 @@ class SimulatedLink:
                     then = self.odometry.messages[bisect(self.odometry.arrivals, time) - 1]
                     startup.add(topic, message, distances, pose_of(then))
                 read[topic] = len(heard.messages)
+            self.path.append(self.robot.simulator.pose[0, :2].copy())
             if startup.contradiction:
                 break
             output = agent.critic.observe(ranges.copy(), pose[None], executed)

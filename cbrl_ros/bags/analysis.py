@@ -7,11 +7,13 @@ import click
 import numpy as np
 
 from cbrl_ros.arrays import Floats
+from cbrl_ros.bags.body import Body, examine_body
 from cbrl_ros.bags.drive import Drive, critic_steps
 from cbrl_ros.bags.events import NearMiss, OdometryPath, near_misses, path_of
 from cbrl_ros.bags.frozen_policy import run_frozen
 from cbrl_ros.bags.predictions import Predictions, score_predictions
 from cbrl_ros.bags.readers import REPORTED
+from cbrl_ros.robot.holds import Holds
 
 UNKNOWN_ROBOT_NEAR_M = 0.3
 
@@ -25,11 +27,15 @@ class Analysis:
     stops: Floats | None  # when the guard stopped the robot; None if no guard was recorded
     recorded: Predictions | None  # of the critic that ran
     of_policy: Predictions | None
+    body: Body
 
     @property
     def summary(self) -> dict[str, Any]:
         drive, profile = self.drive, self.drive.choice.profile
         nearest = min((float(series[REPORTED].min()) for series in drive.ranges), default=np.inf)
+        holds = Holds()
+        for event in drive.guard_events:
+            holds.add(*event)
         return {
             "bag": click.format_filename(drive.path),
             "robot": profile and profile.name,
@@ -42,6 +48,8 @@ class Analysis:
             "guard_stops": None if self.stops is None else len(self.stops),
             "recorded_critic": self.recorded and self.recorded.summary,
             "policy": self.of_policy and self.of_policy.summary,
+            "motion": [self.body.motion._asdict()] if self.body.motion else [],
+            "holds": holds.until(drive.duration),
             "notes": self.notes,
         }
 
@@ -51,6 +59,8 @@ class Analysis:
         notes = list(self.drive.notes)
         if self.trajectory and (jumps := int(self.trajectory.jumps.sum())):
             notes.append(f"The odometry jumped ({jumps} times); the path's length leaves that out.")
+        if not self.drive.choice.profile:
+            notes += [f"For a profile of this robot: {each}" for each in self.body.findings]
         return notes
 
 
@@ -73,6 +83,7 @@ def analyse(drive: Drive, policy: str = "", near: float = 0.0) -> Analysis:
         stops,
         recorded,
         _try_policy(drive, policy) if policy else None,
+        examine_body(drive),
     )
 
 

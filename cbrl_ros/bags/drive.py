@@ -12,8 +12,8 @@ import numpy as np
 from cbrl_ros.bags.bag import Bag, open_bag
 from cbrl_ros.bags.catalogue import Topic
 from cbrl_ros.bags.choice import Choice, choose
-from cbrl_ros.bags.messages import unusable
-from cbrl_ros.bags.readers import robot_readers
+from cbrl_ros.bags.messages import SCAN, unusable
+from cbrl_ros.bags.readers import ScanSample, robot_readers
 from cbrl_ros.bags.run_record import RunRecord, read_run_record
 from cbrl_ros.bags.series import Reader, Series, Track, read_tracks
 from cbrl_ros.bags.settings import BagChoice
@@ -51,13 +51,18 @@ class Drive:
     wanted: Series | None
     executed: Series | None
     guard_events: list[tuple[float, str]]
+    scans: list[tuple[float, Any]]  # of a long recording, only some
 
 
 def read_drive(path: str | Path, options: BagChoice | None = None) -> Drive:
     with _open_drive(path, options or BagChoice()) as (bag, choice, run):
         texts: list[str] = []
         own = _own_readers(run, texts) if run else {}
-        tracks = read_tracks(bag, own | robot_readers(choice))
+        readers, sample = robot_readers(choice), ScanSample()
+        for topic in choice.ranges:
+            if topic.type == SCAN:
+                readers[topic] = sample.watching(readers[topic])
+        tracks = read_tracks(bag, own | readers)
         if not tracks.keys() & {*choice.ranges, choice.odometry, choice.commands}:
             raise UserError("none of its ranges, odometry or commands can be read.")
         profile_fault = _correct_zeros(bag, choice, tracks)
@@ -96,6 +101,7 @@ def read_drive(path: str | Path, options: BagChoice | None = None) -> Drive:
             (float(time), texts[int(index)])
             for time, index in (zip(events.time, events["text"], strict=True) if events else ())
         ],
+        scans=sample.timed(ranges[0].series) if ranges else [],
     )
 
 

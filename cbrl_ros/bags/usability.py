@@ -7,8 +7,9 @@ import numpy as np
 from cbrl_ros.arrays import Floats
 from cbrl_ros.bags.series import Series
 from cbrl_ros.robot.profile import Profile
+from cbrl_ros.robot.survey.finding import profile_line
+from cbrl_ros.robot.survey.scan_mount import ignoring
 
-SELF_HIT_MARGIN_M = 0.02
 MOST_PENALISED = 0.98
 SHORTEST_DRIVE_S = 10.0  # benchmarks/bag_learning.py --short
 ZERO_MEANS_NOTHING = (
@@ -40,7 +41,8 @@ def range_faults(ranges: Floats, profile: Profile) -> Iterator[str]:
         if profile.range_type == "LaserScan":
             points = (profile.radius + longest) * np.exp(1j * profile.bearings)
             farthest = np.abs(points - complex(*profile.scan_position))[blocked].max()
-            fix = f"set scan_ignore_within: {farthest + SELF_HIT_MARGIN_M:.2f} in the profile"
+            lines = (profile_line(*change) for change in ignoring(farthest, profile).items())
+            fix = f"set {' and '.join(lines)} in the profile"
         yield (
             f"The range at {bearings} stays short and the same while the robot drives. If the "
             f"sensor sees the robot itself, {fix}. If the robot was stuck, record a new drive."

@@ -12,6 +12,7 @@ from cbrl_ros.bags.events import OdometryPath
 from cbrl_ros.bags.predictions import LONGEST_LEAD_S, Predictions
 from cbrl_ros.bags.series import Series
 from cbrl_ros.report.page import BLUE, GREEN, GREY, ORANGE, RED, new_figure
+from cbrl_ros.report.robot_sections import draw_walls
 from cbrl_ros.robot.kinematics import twist_from_wheels
 
 COLUMNS = 900
@@ -25,6 +26,7 @@ TIME_LABEL = "seconds from the start of the bag"
 def path_figure(analysis: Analysis, path: OdometryPath) -> Figure:
     figure = new_figure(6.5, 5.0)
     axes = figure.add_subplot(aspect="equal", adjustable="datalim", xlabel="x (m)", ylabel="y (m)")
+    draw_walls(axes, analysis.body.walls.points)
     _draw_path(axes, path, color=BLUE)
     misses = np.array([miss.nearest_at_s for miss in analysis.near_misses])
     for times, label, marker, colour in (

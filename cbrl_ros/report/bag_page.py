@@ -8,7 +8,9 @@ from cbrl_ros.bags.analysis import Analysis
 from cbrl_ros.bags.predictions import Predictions
 from cbrl_ros.report import bag_figures
 from cbrl_ros.report.bag_tables import write_tables
+from cbrl_ros.report.bag_verdict import bag_verdict
 from cbrl_ros.report.page import Page
+from cbrl_ros.report.robot_sections import SENSED, add_robot_sections
 from cbrl_ros.results import REPORT, write_summary
 
 MAX_BAGS = 16  # keeps the page under 10 MB
@@ -40,7 +42,9 @@ def write_bag_results(
     folder: Path, analyses: Sequence[Analysis], facts: Mapping[str, Any] | None = None
 ) -> dict[str, Any]:
     """For several bags, the summary has their totals, and each one's own under `bags`."""
-    summaries = [analysis.summary for analysis in analyses]
+    verdicts = [bag_verdict(analysis) for analysis in analyses]
+    pairs = zip(analyses, verdicts, strict=True)
+    summaries = [each.summary | {"verdict": verdict._asdict()} for each, verdict in pairs]
     several = len(analyses) > 1
     page = Page(f"{len(analyses)} bags compared" if several else f"Bag {analyses[0].drive.path}")
     if several:
@@ -50,7 +54,9 @@ def write_bag_results(
     for number, analysis in enumerate(analyses, 1):
         if several:
             page.heading(f"Bag {number}: {analysis.drive.path}")
-        _show_bag(page, analysis, f"Bag {number}: " if several else "")
+        prefix = f"Bag {number}: " if several else ""
+        page.verdict(verdicts[number - 1], prefix)
+        _show_bag(page, analysis, prefix)
         write_tables(folder, analysis, f"bag{number}_" if several else "")
     page.write(folder / REPORT)
     summary = {**(facts or {}), **(_totals(summaries) if several else summaries[0])}
@@ -70,6 +76,7 @@ def describe_bag(analysis: Analysis) -> str:
     }
     found = [text.format(summary[k]) for k, text in figures.items() if summary[k] is not None]
     lines = [f"{summary['bag']}: {', '.join(found)}", _chosen(analysis), *analysis.notes]
+    lines += [line for line in bag_verdict(analysis).lines if line not in lines]
     return "\n  ".join(
         lines + [f"{who}: {_describe_predictions(f)}" for who, f in _critics(analysis)]
     )
@@ -102,7 +109,8 @@ def _show_bag(page: Page, analysis: Analysis, prefix: str) -> None:
         page.text(line)
     if analysis.trajectory and len(analysis.trajectory.time):
         page.heading(f"{prefix}Path")
-        page.figure(bag_figures.path_figure(analysis, analysis.trajectory), "By the odometry.")
+        caption = "By the odometry." + SENSED * bool(len(analysis.body.walls.points))
+        page.figure(bag_figures.path_figure(analysis, analysis.trajectory), caption)
     if drive.ranges:
         page.heading(f"{prefix}Ranges")
         origin = "the rim of the body" if drive.choice.profile else "each sensor"
@@ -111,6 +119,9 @@ def _show_bag(page: Page, analysis: Analysis, prefix: str) -> None:
     if drive.commands or drive.odometry:
         page.heading(f"{prefix}Commands")
         page.figure(bag_figures.motion_figure(analysis), "What was asked, and what the robot did.")
+    add_robot_sections(page, analysis.summary, prefix=prefix)
+    if analysis.body.motion and not drive.choice.profile:
+        page.text("The robot is not known, so its wheels were taken to be 0.3 m apart.")
     page.heading(f"{prefix}Near misses and guard stops")
     _show_events(page, analysis)
     page.heading(f"{prefix}Prediction")

@@ -14,6 +14,7 @@ from matplotlib.rcsetup import cycler
 from PIL import Image
 
 from cbrl_ros.files import write_atomically
+from cbrl_ros.report.verdict import Verdict
 
 BLUE, ORANGE, GREEN, RED, PURPLE, GREY = COLOURS = (
     "#0072b2",
@@ -30,6 +31,8 @@ body { font: 16px/1.5 system-ui, sans-serif; color: #1f2937; background: #fff;
 h2 { margin-top: 2.2rem; border-bottom: 1px solid #e5e7eb }
 figure { margin: 1rem 0 } img, svg { max-width: 100%; height: auto }
 figcaption { color: #4b5563; font-size: .9rem }
+.verdict { border-left: .4rem solid; background: #f9fafb; padding: .6rem 1rem; margin: 1rem 0 }
+.verdict ul { margin: .4rem 0 0 }
 .table { overflow: auto; max-height: 36rem; margin: 1rem 0 }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; font-size: .92rem }
 th, td { padding: .25rem .8rem; text-align: left; border-bottom: 1px solid #e5e7eb }
@@ -55,13 +58,23 @@ def new_figure(width: float = 9.0, height: float = 3.0) -> Figure:
 class Page:
     def __init__(self, title: str) -> None:
         self._title = escape(title)
-        self._parts = [f"<h1>{self._title}</h1>"]
+        self._verdicts: list[str] = []
+        self._parts: list[str] = []
 
     def heading(self, text: str) -> None:
         self._parts.append(f"<h2>{escape(text)}</h2>")
 
     def text(self, text: str) -> None:
         self._parts.append(f"<p>{escape(text)}</p>")
+
+    def verdict(self, verdict: Verdict, subject: str = "") -> None:
+        """Goes to the top of the page, after any earlier one."""
+        colour = {True: GREEN, False: RED, None: GREY}[verdict.good]
+        causes = "".join(f"<li>{escape(cause)}</li>" for cause in verdict.causes)
+        self._verdicts.append(
+            f'<div class="verdict" style="border-color: {colour}"><strong>'
+            f"{escape(subject + verdict.text)}</strong>{causes and f'<ul>{causes}</ul>'}</div>"
+        )
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         body = "".join(_row("td", row) for row in rows)
@@ -86,9 +99,10 @@ class Page:
         head = (
             '<!doctype html><html lang="en"><meta charset="utf-8">'
             '<meta name="viewport" content="width=device-width, initial-scale=1">'
-            f"<title>{self._title}</title><style>{STYLE}</style>"
+            f"<title>{self._title}</title><style>{STYLE}</style><h1>{self._title}</h1>"
         )
-        write_atomically(path, "\n".join([head, *self._parts, "</html>"]).encode(errors="replace"))
+        parts = [head, *self._verdicts, *self._parts, "</html>"]
+        write_atomically(path, "\n".join(parts).encode(errors="replace"))
 
 
 def _row(tag: str, cells: Sequence[object]) -> str:

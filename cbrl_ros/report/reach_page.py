@@ -11,7 +11,9 @@ from matplotlib.patches import Circle
 
 from cbrl_ros.report.csv_file import write_csv
 from cbrl_ros.report.page import BLUE, RED, Page, new_figure
+from cbrl_ros.report.robot_sections import SENSED, add_robot_sections, draw_walls
 from cbrl_ros.report.run_figures import draw_world
+from cbrl_ros.report.verdict import Verdict, goal_verdict
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.tasks.attempts import Attempt, score_attempts
 from cbrl_ros.tasks.episodes import Ending
@@ -19,6 +21,7 @@ from cbrl_ros.tasks.reach import GOALS_A_ROBOT, Reach
 from cbrl_ros.worlds.world import World
 
 PATHS_SHOWN = GOALS_A_ROBOT  # so that they lie in one world, even if it is generated
+FAILURES_LISTED = 20
 BASELINE_NAMES = {
     "follower": "Hand-written follower",
     "seeker": "Hand-written seeker, no route",
@@ -56,8 +59,13 @@ def write_attempts(
     groups: Mapping[str, Sequence[Attempt]],
     world: World | None,
     profile: Profile,
-) -> None:
-    """Compares the named `groups` on `page`, and lists every attempt in goals.csv."""
+    facts: Mapping[str, Any] | None = None,
+    walls: Any = None,
+) -> Verdict:
+    """Compares the named `groups` on `page`, and lists every attempt in goals.csv.
+
+    The verdict is on the group 'Driving', or else on the first.
+    """
     groups = {BASELINE_NAMES.get(name, name): own for name, own in groups.items() if own}
     rows = [
         (name, *a.path[0], *a.goal, a.ending.name.lower(), (len(a.path) - 1) * profile.period)
@@ -66,8 +74,42 @@ def write_attempts(
     ]
     columns = ["driver", "start_x", "start_y", "goal_x", "goal_y", "ending", "seconds"]
     write_csv(folder / "goals.csv", columns, rows)
-    if not groups:
-        return
+    judged = groups.get("Driving") or next(iter(groups.values()), [])
+    verdict = goal_verdict(score_attempts(judged, profile.period), facts)
+    page.verdict(verdict)
+    _list_failures(page, judged, profile.period)
+    if groups:
+        _compare(page, groups, world, profile, walls)
+    add_robot_sections(page, facts or {})
+    return verdict
+
+
+def _list_failures(page: Page, attempts: Sequence[Attempt], period: float) -> None:
+    rows = [
+        (
+            number,
+            WORDS.get(each.ending.name.lower(), each.ending.name.lower()),
+            *(f"{x:.2f}, {y:.2f}" for x, y in (each.path[0], each.goal, each.path[-1])),
+            (len(each.path) - 1) * period,
+        )
+        for number, each in enumerate(attempts, 1)
+        if each.ending != Ending.REACHED
+    ]
+    if rows:
+        page.heading("Failed attempts")
+        if len(rows) > FAILURES_LISTED:
+            page.text(f"The first {FAILURES_LISTED} of {len(rows)}. goals.csv has all.")
+        header = ["Attempt", "Ending", "From (m)", "Goal (m)", "Ended at (m)", "After (s)"]
+        page.table(header, rows[:FAILURES_LISTED])
+
+
+def _compare(
+    page: Page,
+    groups: Mapping[str, Sequence[Attempt]],
+    world: World | None,
+    profile: Profile,
+    walls: Any,
+) -> None:
     scores = {name: score_attempts(attempts, profile.period) for name, attempts in groups.items()}
     rules = Reach(robot=profile)
     page.heading("Goals")
@@ -91,21 +133,34 @@ def write_attempts(
             for name, score in scores.items()
         ],
     )
+    shown = {name: _failures_first(attempts, world) for name, attempts in groups.items()}
+    reached = {each.ending == Ending.REACHED for attempts in shown.values() for each in attempts}
     page.figure(
-        _paths_figure(groups, world, rules.tolerance),
-        f"The last {PATHS_SHOWN} attempts, each with its goal as a ring: blue if it was reached, "
-        f"and else red with a cross where it ended.{'' if world else ' By odometry.'}",
+        _paths_figure(shown, world, rules.tolerance, walls),
+        f"Up to {PATHS_SHOWN} attempts, each with its goal as a ring."
+        + " Failures come first: they are red, with a cross where they ended." * (False in reached)
+        + " The blue ones were reached." * (True in reached)
+        + " By odometry." * (not world)
+        + SENSED * bool(walls is not None and len(walls)),
     )
 
 
+def _failures_first(attempts: Sequence[Attempt], world: World | None) -> list[Attempt]:
+    """In the order of drawing. Of generated worlds, only the last can be drawn."""
+    drawable = attempts if not world or world.seed is None else attempts[-PATHS_SHOWN:]
+    return sorted(drawable, key=lambda each: each.ending != Ending.REACHED)[-PATHS_SHOWN:]
+
+
 def _paths_figure(
-    groups: Mapping[str, Sequence[Attempt]], world: World | None, tolerance: float
+    groups: Mapping[str, Sequence[Attempt]], world: World | None, tolerance: float, walls: Any
 ) -> Figure:
     figure = new_figure(height=4.6 if len(groups) < 3 else 3.2)
     for index, (name, attempts) in enumerate(groups.items()):
         axes = figure.add_subplot(1, len(groups), index + 1, title=name)
         draw_world(axes, world)
-        for attempt in attempts[-PATHS_SHOWN:]:
+        if walls is not None:
+            draw_walls(axes, walls)
+        for attempt in attempts:
             _draw_attempt(axes, attempt, tolerance)
     return figure
 

@@ -1,6 +1,7 @@
 """The figures on a run's page."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,6 +13,7 @@ from cbrl_ros.arrays import Floats
 from cbrl_ros.learning.readout import discounted_returns
 from cbrl_ros.report.animation import FLOOR, WALL, view_bounds
 from cbrl_ros.report.page import BLUE, GREY, ORANGE, RED, new_figure
+from cbrl_ros.report.robot_sections import draw_walls
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.scoring import Trace, contact_starts, net_speeds
 from cbrl_ros.worlds.world import World
@@ -41,12 +43,19 @@ def draw_world(axes: Axes, world: World | None) -> None:
     axes.autoscale_view()
 
 
-def paths_figure(phases: Mapping[str, Trace], world: World | None, profile: Profile) -> Figure:
+def paths_figure(
+    phases: Mapping[str, Trace], world: World | None, profile: Profile, walls: Any = None
+) -> Figure:
     low, high = view_bounds(phases.values(), world, profile)
+    if walls is not None and len(walls):
+        low = np.minimum(low, np.array([walls.real.min(), walls.imag.min()]) - profile.radius)
+        high = np.maximum(high, np.array([walls.real.max(), walls.imag.max()]) + profile.radius)
     figure = new_figure(height=1.1 + 3.6 * min(1.0, (high - low)[1] / (high - low)[0]))
     for index, (title, trace) in enumerate(phases.items()):
         axes = figure.add_subplot(1, len(phases), index + 1)
         draw_world(axes, world)
+        if walls is not None:
+            draw_walls(axes, walls)
         shown = trace[-MAX_PATH_STEPS:]
         axes.plot(*shown.pose[:, :2].T, color=BLUE, linewidth=0.7)
         axes.plot(*shown.pose[shown.stopped, :2].T, "o", color=RED, markersize=4)

@@ -8,7 +8,14 @@ from typing import Any
 
 from cbrl_ros.report.animation import SPEED_UP, animate
 from cbrl_ros.report.page import Page
-from cbrl_ros.report.run_figures import learning_figure, paths_figure, prediction_figure
+from cbrl_ros.report.robot_sections import SENSED, SHOWN_APART, add_robot_sections
+from cbrl_ros.report.run_figures import (
+    PREDICTION_S,
+    learning_figure,
+    paths_figure,
+    prediction_figure,
+)
+from cbrl_ros.report.verdict import run_verdict
 from cbrl_ros.results import REPORT, write_summary
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.scoring import (
@@ -26,14 +33,6 @@ from cbrl_ros.worlds.notices import world_notices
 from cbrl_ros.worlds.world import World
 
 CLIP_S = 30.0
-MOTION = {
-    "delay": "delay with lag (s)",
-    "delay_deviation": "its deviation (s)",
-    "lag": "lag (s)",
-    "left_gain": "left gain",
-    "right_gain": "right gain",
-    "dead_band": "dead band (m/s)",
-}
 COLUMNS = {
     "net_speed_mps": "net speed (m/s)",
     "distance_m": "distance (m)",
@@ -53,6 +52,7 @@ def write_run_results(
     learning_steps: int,
     discount: float,
     facts: Mapping[str, Any],
+    walls: Any = None,
 ) -> dict[str, Any]:
     """`traces` are by seed; `facts`, such as the simulator's name, are added to the summary."""
     runs = []
@@ -63,15 +63,18 @@ def write_run_results(
     notices = world_notices(world, profile) if world else []
     summary = {"world": world and world.name, "robot": profile.name, **facts}
     summary |= {"world_notices": notices, "runs": runs}
+    verdict = run_verdict(summary, profile)
+    summary["verdict"] = verdict._asdict()
     write_summary(folder, summary)
 
     page = Page(f"{profile.name} in {world.name}" if world else profile.name)
-    for line in describe(summary, profile).splitlines():
+    page.verdict(verdict)
+    for line in _figures(summary, profile):
         page.text(line)
     for notice in notices:
         page.text(notice)
     if min(map(len, traces.values())) > 1:
-        _add_pictures(page, world, profile, traces, learning_steps, discount)
+        _add_pictures(page, world, profile, traces, learning_steps, discount, walls)
     _add_tables(page, summary, facts)
     page.write(folder / REPORT)
     return summary
@@ -79,6 +82,11 @@ def write_run_results(
 
 def describe(summary: Mapping[str, Any], profile: Profile) -> str:
     """The result in a few lines, for the terminal."""
+    causes = summary.get("verdict", {}).get("causes", [])
+    return "\n".join([*_figures(summary, profile), *causes])
+
+
+def _figures(summary: Mapping[str, Any], profile: Profile) -> list[str]:
     runs = summary["runs"]
     lines = [
         _describe_phase(phase, [run[phase] for run in runs])
@@ -96,7 +104,7 @@ def describe(summary: Mapping[str, Any], profile: Profile) -> str:
         )
     if left := sum(any(run[p].get("left_world") for p in ("learning", "driving")) for run in runs):
         lines.append(f"The robot drove out of the world in {left} of {len(runs)} seeds.")
-    return "\n".join(lines) or "The run ended before its first step."
+    return lines or ["The run ended before its first step."]
 
 
 def _describe_phase(phase: str, scores: list[dict[str, Any]]) -> str:
@@ -121,6 +129,7 @@ def _add_pictures(
     traces: Mapping[int, Trace],
     learning_steps: int,
     discount: float,
+    walls: Any,
 ) -> None:
     seed, trace = next(iter(traces.items()))
     page.heading(f"Seed {seed}")
@@ -129,31 +138,37 @@ def _add_pictures(
         page.text("Moving obstacles are not shown, but their paths are, as dotted lines.")
     if world and world.visible:
         page.text("Among the paths, what the body can hit and the sensors miss is drawn paler.")
-    page.image(
-        animate(_clips(trace, learning_steps, profile), world, profile),
-        "image/svg+xml",
-        f"At {SPEED_UP} times real speed. The robot is orange while it is penalised for being "
-        "near an obstacle; a red dot marks a stop by the guard.",
-    )
+    clips = _clips(trace, learning_steps, profile)
+    caption = f"At {SPEED_UP} times real speed."
+    if any((clip.penalty < 0).any() for clip in clips.values()):
+        caption += " The robot is orange while it is penalised for being near an obstacle."
+    if any(clip.stopped.any() for clip in clips.values()):
+        caption += " A red dot marks a stop by the guard."
+    page.image(animate(clips, world, profile), "image/svg+xml", caption)
     phases = {"Learning": trace[:learning_steps], "Driving, frozen": trace[learning_steps:]}
+    phases = {name: part for name, part in phases.items() if len(part)}
     page.figure(
-        paths_figure({name: part for name, part in phases.items() if len(part)}, world, profile),
-        f"Paths{'' if world else ', by odometry'}. Red dots are guard stops; crosses are contacts.",
+        paths_figure(phases, world, profile, walls),
+        f"Paths{'' if world else ', by odometry'}."
+        + SENSED * bool(walls is not None and len(walls))
+        + " Red dots are guard stops." * bool(trace.stopped.any())
+        + " Crosses are contacts." * bool(trace.touching.any()),
     )
     if trace.value.any():
+        part = trace[: learning_steps or None]
         page.figure(
-            prediction_figure(trace[: learning_steps or None], profile.period, discount),
-            f"The end of {'learning' if learning_steps else 'the run'}. The prediction dips "
-            "before the penalty comes, and the actor then steers to avoid it. The critic's "
-            "penalty begins a margin before the scored one. Red lines are guard stops.",
+            prediction_figure(part, profile.period, discount),
+            f"The end of {'learning' if learning_steps else 'the run'}. A critic that has learned "
+            "would dip before the penalty comes. The critic's penalty begins a margin before the "
+            "scored one."
+            + " Red lines are guard stops."
+            * bool(part.stopped[-round(PREDICTION_S / profile.period) :].any()),
         )
-    page.heading("Learning curve")
-    band = " The band spans the middle 80% of seeds." if len(traces) > 1 else ""
-    page.figure(
-        learning_figure(list(traces.values()), learning_steps, profile.period),
-        "Exploration falls while the predictions are good, and rises when they are not. "
-        f"Learning is frozen in the grey part.{band}",
-    )
+    page.heading("Learning curve" if learning_steps else "Over time")
+    caption = "Means over short spans of the run."
+    caption += " Learning is frozen in the grey part." * (learning_steps < len(trace))
+    caption += " The band spans the middle 80% of seeds." * (len(traces) > 1)
+    page.figure(learning_figure(list(traces.values()), learning_steps, profile.period), caption)
 
 
 def _clips(trace: Trace, learning_steps: int, profile: Profile) -> dict[str, Trace]:
@@ -174,14 +189,10 @@ def _add_tables(page: Page, summary: Mapping[str, Any], facts: Mapping[str, Any]
             page.heading(f"Each seed, {phase}")
             rows = [[run["seed"], *map(run[phase].get, COLUMNS)] for run in summary["runs"]]
             page.table(["seed", *COLUMNS.values()], rows)
-    if models := facts.get("motion"):
-        page.heading("What each robot measured of its own motion")
-        runs = zip(summary["runs"], models, strict=True)
-        rows = [[run["seed"], *(round(model[key], 3) for key in MOTION)] for run, model in runs]
-        page.table(["seed", *MOTION.values()], rows)
+    add_robot_sections(page, facts, [run["seed"] for run in summary["runs"]])
     if facts:
         page.heading("This run")
         page.table(
             ["fact", "value"],
-            [row for row in facts.items() if row[0] not in ("left_out_of_world", "motion")],
+            [row for row in facts.items() if row[0] not in SHOWN_APART],
         )

@@ -20,7 +20,6 @@ from cbrl_ros.robot.profile_fields import TURNING_AWAY_S, ProfileFields
 from cbrl_ros.robot.raw_readings import declared_limits, raw_values
 from cbrl_ros.robot.survey.finding import Finding, profile_line
 from cbrl_ros.robot.survey.frames import Frames
-from cbrl_ros.robot.survey.scan_matching import by_degree
 from cbrl_ros.tools.diagnosis import Heard, resting_findings, short_type
 
 Ask = Callable[[list[str]], dict[str, Any]]
@@ -166,6 +165,11 @@ class Draft:
         )
         if self.values["range_type"] == "LaserScan":
             self._take_sectors(sensors[0].messages)
+        elif (
+            len({m.range for h in sensors for m in h.messages if 0 < m.range * scale < min(lows)})
+            > 2
+        ):
+            self.set("it gave readings under its minimum", too_near="measured")
 
     def _take_sectors(self, scans: list[Any]) -> None:
         """Only those into which beams point."""
@@ -175,10 +179,12 @@ class Draft:
         beams = sign * beams + math.radians(profile.scan_yaw)
         covered = [b for b in SECTORS if np.cos(beams - math.radians(b)).max(initial=0) > 0.99]
         self.set("sectors of the scan", sensor_bearings=covered, sensor_width=30.0)
-        echoes = np.array([by_degree(scan) for scan in scans[:10]]) * profile.range_scale
-        changes = np.abs(np.diff(echoes, axis=0))
-        if np.isfinite(changes).any():
-            self.assume("measured", range_noise=round(min(float(np.nanmedian(changes)), 0.02), 4))
+        # Along a wall, the second difference of three beams is noise alone, times the root of 6.
+        beams = raw_values(scans[-1]) * profile.range_scale
+        bends = np.abs(np.diff(np.where((beams > 0) & (beams < 2), beams, math.nan), 2))
+        if np.isfinite(bends).any():
+            noise = float(np.nanmedian(bends)) / (0.6745 * math.sqrt(6))
+            self.assume("measured", range_noise=round(float(np.clip(noise, 0.001, 0.02)), 3))
 
     def _take_poses(self, poses: list[Any]) -> None:
         if any(pose is None for pose in poses):

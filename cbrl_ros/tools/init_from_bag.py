@@ -16,7 +16,6 @@ from cbrl_ros.tools.draft import Draft
 
 TF = "tf2_msgs/msg/TFMessage"
 MOST_MESSAGES = 5000  # of each topic
-MOST_PAIRS = 40
 
 
 def read_robot(path: str, namespace: str, draft: Draft) -> list[str]:
@@ -43,9 +42,7 @@ def read_robot(path: str, namespace: str, draft: Draft) -> list[str]:
     draft.take_limits(
         sensors, moved=bool(np.percentile(np.abs(poses - poses[0]), 70, 0).max() > 0.5)
     )
-    mount, pairs = ScanMount(draft.profile(), driving=True), 0
-    for scan, pose in zip(scans.messages, poses, strict=True):
-        pairs += pairs < MOST_PAIRS and mount.follow(scan, pose)
+    mount = ScanMount.of_drive(scans.messages, poses, draft.profile())
     draft.follow(mount.findings())
     draft.take_limits(sensors)
     if mount.fit()[2] > SURE_TRAVEL:

@@ -22,9 +22,9 @@ FARTHEST_WALL_M = 1.5
 SEEN_WELL, GOAL = 0.7, 0.55  # shares of the sensors' range
 BRIGHT = 3.5  # times the raw value of nothing seen
 RAW_SIDE_M = 0.04
-LAST_GAP = 0.15  # of the sensors' range
+LAST_GAP = 0.2  # of the sensors' range
+CAUTION = 0.03  # of the range, by which the wall is taken to be nearer than it seems
 SATURATED = 0.04  # of the curve
-FAST_SENSOR_S = 0.03
 NOT_FLAT = "The raw values are not those of a flat wall: put the robot near one, and try again."
 NO_WALL = "No wall came into view: put the robot nearer to one, and try again."
 
@@ -189,9 +189,6 @@ class Calibrating(Measuring):
         mover.go(corner - mover.pose[:2] @ normal, speed)
         if not (curve := Curve(*drive())).usable:
             raise Hindered(NOT_FLAT)
-        # Sensors differ in gain, so the front one alone is best, if it is read often enough.
-        if self.profile.sensor_period < FAST_SENSOR_S:
-            aims = [aim if place == front else None for place, aim in enumerate(aims)]
         zero, _ = curve.zero(self.spins, aims, radius)
         span = curve.away[-1] - zero
         brightest = [math.inf, 0.0]
@@ -211,9 +208,12 @@ class Calibrating(Measuring):
         saturated = readings < brightest[0] + SATURATED * np.ptp(curve.readings)
         free = away >= (away[saturated].max(initial=away.min()) if touched else -math.inf)
         curve = whole if (whole := Curve(away[free], readings[free])).usable else curve
-        zero, width = curve.zero(self.spins, aims, radius)
-        mover.go(-span / 4, speed)
-        table = curve.table(curve.away[0] if touched else zero)
+        if touched:
+            mover.go(-span / 4, speed)
+        # From so near, the wall stays in view through a wide angle, which fixes the zero best.
+        zero, width = curve.zero([*self.spins, self._spin(math.pi)], aims, radius)
+        mover.go(span / 3, speed, lambda: self.nearest() < brightest[0] - 1)
+        table = curve.table(curve.away[0] if touched else min(zero + CAUTION * span, curve.away[0]))
         self._draft.set(f"{MEASURED} toward a wall; a darker one seems farther", calibration=table)
         self._draft.set(MEASURED, sensor_width=float(round(width)))
 

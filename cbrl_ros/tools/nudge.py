@@ -25,7 +25,8 @@ FIRST_TURN = math.radians(30)
 FASTEST_MPS = 0.06
 LONGEST_LEG_M = 0.08
 LEG_SHARE = 0.4  # of the gap
-NEAR, FAR = 0.28, 0.83  # shares of the sensors' range, between which a wall can be surveyed
+NEAR, FAR = 0.2, 0.83  # shares of the sensors' range, between which a wall can be surveyed
+LEAST_ROOM = 0.25  # of the radius, for a robot with a scanner
 TOLERANCE = 0.3
 NO_ROOM = "The nudge was cut short: an obstacle is in the way; give the robot more room."
 
@@ -78,7 +79,7 @@ class Nudge:
         parts = list(self_hit_finding(scans, profile, moved=True))
         self._ignored = parts[0].changes["scan_ignore_within"] if parts else 0.0
         room = self._scan_gap()
-        if room < 2 * SURE_TRAVEL / LEG_SHARE * min(1, profile.radius / 0.15):
+        if room < LEAST_ROOM * profile.radius:
             raise Hindered(NO_ROOM)
         out = self._leg(min(LONGEST_LEG_M, LEG_SHARE * room), lambda: self._scan_gap() < room / 2)
         back = self.mover.go(-out.made[0], FASTEST_MPS, lambda: self._scan_gap() < room / 3)
@@ -95,7 +96,7 @@ class Nudge:
         if mount.fit()[2] < SURE_TRAVEL:
             self.notes.append(
                 "The scan did not show which way the robot went, so the scanner's direction was "
-                "not tested: try again nearer to a corner."
+                "not tested: try again about half a metre from a corner."
             )
 
     def _scan_gap(self) -> float:
@@ -174,7 +175,10 @@ class Nudge:
 
     def read(self, topic: int, messages: list[Any]) -> Floats:
         """[message, sensor]: metres from the rim, or inf."""
-        measure = range_sources(self.profile)[topic].measure
+        # Whatever a driver gives under its minimum says more than a contact would.
+        measure = range_sources(self.profile.model_copy(update={"too_near": "measured"}))[
+            topic
+        ].measure
         distances = np.array([np.atleast_1d(measure(message)) for message in messages])
         return np.where(np.isnan(distances), math.inf, distances)
 

@@ -10,6 +10,7 @@ from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.robot.ranges import range_sources
 from cbrl_ros.tools import diagnosis
 from cbrl_ros.tools.diagnosis import Endpoint, Heard
+from cbrl_ros.tools.draft import SIZES
 
 KHEPERA = load_profile("khepera")
 RANGE = "sensor_msgs/msg/Range"
@@ -130,7 +131,7 @@ def test_a_nudge_finds_a_scanner_that_is_mounted_backward(graph, check_until):
 @pytest.mark.ros
 def test_a_nudge_stops_short_of_a_wall(graph, check_until):
     with rehearsing(graph, KHEPERA, loss=0) as robot:
-        robot.robot.simulator.pose = np.array([[2 - KHEPERA.radius - 0.06, 0, 0]])
+        robot.robot.simulator.pose = np.array([[2 - KHEPERA.radius - 0.04, 0, 0]])
         check_until("an obstacle is in the way", "khepera", "--nudge")
     assert not robot.trace().touching.any()
 
@@ -200,3 +201,26 @@ def problems_of(graph, robot, topic):
         problems = [line for line in check.stdout if line.startswith("Problem:")]
     assert problems, "the robot is not whole, so the check must find something"
     return [line for line in problems if f"{topic}:" in line.partition(" not there")[0]]
+
+
+@pytest.mark.ros
+def test_init_sends_a_robot_nothing_unless_it_may_be_nudged(graph, cbrl, tmp_path):
+    burger = load_profile("turtlebot3")
+    sizes = [f"--{key.replace('_', '-')}={getattr(burger, key)}" for key in SIZES]
+
+    def init(name, *more):
+        for _ in range(5):  # a busy machine can make a robot late
+            place = ["--namespace", graph.namespace]
+            status, printed = cbrl("init", tmp_path / name, *place, *sizes, *more)
+            if not status:
+                return load_profile(tmp_path / name)
+        pytest.fail(printed)
+
+    with rehearsing(graph, burger.changed(scan_yaw=180), loss=0) as robot:
+        assert init("still.yaml", "--footprint", "[.1,.1],[.1,-.1],[-.1,0]").footprint[2] == (
+            -0.1,
+            0,
+        )
+        assert not robot.commands
+        assert abs(init("nudged.yaml", "--nudge").scan_yaw) > 170
+    assert not robot.trace().touching.any()

@@ -5,12 +5,11 @@ from types import SimpleNamespace as Message
 
 import numpy as np
 import pytest
-from surveyed import SONAR, SimulatedLink, robot_named
+from surveyed import SHIPPED, SONAR, SimulatedLink, robot_named
 
 from cbrl_ros.robot.survey.readings import quaternion_problem
 
 BURGER, BASE, KHEPERA = map(robot_named, ("turtlebot3", "ros2_control", "khepera"))
-SHIPPED = ("khepera", "khepera4", "epuck2", "thymio", "turtlebot3", "create3", "ros2_control")
 
 
 def with_posts(readings):

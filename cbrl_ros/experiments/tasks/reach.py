@@ -60,7 +60,8 @@ def train_reach(
         page = Page(f"{task.profile.name} learns to reach goals in {task.world.name}")
         for line in [*describe(summary), *summary["world_notices"], *agent.notices()]:
             page.text(line)
-        write_attempts(folder, page, groups, last_world(task, training.goals), task.profile)
+        shown = last_world(task, training.goals)
+        summary["verdict"] = write_attempts(folder, page, groups, shown, task.profile)._asdict()
         return page, summary
 
     return train_into(

@@ -65,7 +65,7 @@ def evaluate_reach(
             for line in [describe_score(scores), *summary["world_notices"], *agent.notices()]:
                 page.text(line)
             shown = last_world(task, 1 if scene else test.goals, test.seed)
-            write_attempts(folder, page, groups, shown, task.profile)
+            summary["verdict"] = write_attempts(folder, page, groups, shown, task.profile)._asdict()
             page.write(folder / REPORT)
             write_settings(folder, test, *of_task, **robot_and_policy(folder, task.profile, policy))
             write_summary(folder, summary)

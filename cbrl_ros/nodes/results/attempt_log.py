@@ -67,7 +67,14 @@ class AttemptLog:
             heading += self._poses[1][2] - self._poses[0][2]
             self._publish_goal([*self._given[0].tolist(), heading])
 
-    def write(self, folder: Path, agent: Agent, world: World | None, facts: dict[str, Any]) -> str:
+    def write(
+        self,
+        folder: Path,
+        agent: Agent,
+        world: World | None,
+        facts: dict[str, Any],
+        walls: Any = None,
+    ) -> str:
         """Gives the result in words."""
         # Late, so that their memory is not taken while the robot drives.
         from cbrl_ros.report.page import Page
@@ -82,11 +89,12 @@ class AttemptLog:
         for line in [*lines, *notices, *agent.notices()]:
             page.text(line)
         groups = {name.capitalize(): attempts for name, attempts in self._phases.items()}
-        write_attempts(folder, page, groups, world, profile)
+        verdict = write_attempts(folder, page, groups, world, profile, facts, walls)
+        facts = facts | {"verdict": verdict._asdict()}
         page.write(folder / REPORT)
         names = {"world": world and world.name, "robot": profile.name, "world_notices": notices}
         write_summary(folder, names | facts | {"runs": [{"seed": agent.seeds[0], **scores}]})
-        return "\n".join(lines)
+        return "\n".join([*lines, *verdict.causes])
 
     def _follow(self, step: ActorStep, pose: Floats, odometry: Floats) -> None:
         place = pose[:2]

@@ -16,6 +16,7 @@ from cbrl_ros.control.topics import SimState
 from cbrl_ros.nodes.base import HISTORY_QOS, LOOP_QOS
 from cbrl_ros.nodes.frames import planar
 from cbrl_ros.nodes.results.attempt_log import AttemptLog
+from cbrl_ros.nodes.results.robot_log import RobotLog
 from cbrl_ros.nodes.results.steps import Step, on_steps
 from cbrl_ros.nodes.results.trace_log import TraceLog
 from cbrl_ros.nodes.robot_node import RobotNode
@@ -43,6 +44,7 @@ class ScorerNode(RobotNode):
         on_steps(self, profile, self._on_step, HISTORY_QOS)
         self._motion: list[dict[str, float]] = []
         self.on_record(topics.MOTION, self._on_motion, LOOP_QOS)
+        self._robot = None if wiring.world else RobotLog(self)
         if wiring.world:
             self.on_record(topics.SIM_STATE, self._on_state, HISTORY_QOS)
         # The longest time stands for 'until stopped', toward which there is no progress to show.
@@ -55,7 +57,9 @@ class ScorerNode(RobotNode):
 
     def close(self) -> None:
         self._bar.close()
-        if not self._log.has_begun:
+        of_robot = self._robot.facts() if self._robot else {}
+        holds = [hold for hold in of_robot.get("holds", []) if hold["kind"] != "starting"]
+        if not (self._log.has_begun or holds):
             return
         choice, agent = self.settings(RobotChoice), self.make_agent()
         facts: dict[str, Any] = {
@@ -68,9 +72,10 @@ class ScorerNode(RobotNode):
             "notices": agent.notices(),
             "interrupted": not (self.finished or self._open_ended),
         }
-        more |= {"motion": self._motion}
+        more |= {"motion": self._motion * self._log.has_begun, **of_robot}
         facts |= {name: value for name, value in more.items() if value}
-        result = self._log.write(self._folder, agent, self.world, facts)
+        walls = self._robot and self._robot.walls.points
+        result = self._log.write(self._folder, agent, self.world, facts, walls)
         print(f"{result}\nReport: {self._folder / REPORT}", flush=True)
 
     def _open_log(self) -> TraceLog | AttemptLog:
@@ -93,7 +98,8 @@ class ScorerNode(RobotNode):
         if self.settings(Wiring).world:
             self._steps.append(step)
             self._pair()
-        else:
+        elif self._robot:
+            self._robot.add(step)
             self._add(step, SimState._make([step.stamp, *step.pose, 0.0]))
 
     def _on_motion(self, data: Any) -> None:

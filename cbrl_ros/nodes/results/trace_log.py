@@ -61,7 +61,14 @@ class TraceLog:
     def has_begun(self) -> bool:
         return self.rows > 0
 
-    def write(self, folder: Path, agent: Agent, world: World | None, facts: dict[str, Any]) -> str:
+    def write(
+        self,
+        folder: Path,
+        agent: Agent,
+        world: World | None,
+        facts: dict[str, Any],
+        walls: Any = None,
+    ) -> str:
         """Gives the result in words."""
         # Late, so that its memory is not taken while the robot drives.
         from cbrl_ros.report.run_page import describe, write_run_results
@@ -69,7 +76,7 @@ class TraceLog:
         traces, discount = {agent.seeds[0]: self.trace()}, getattr(agent.settings, "discount", 0)
         scored = (traces, self.learning_rows, discount)
         return describe(
-            write_run_results(folder, world, self._profile, *scored, facts), self._profile
+            write_run_results(folder, world, self._profile, *scored, facts, walls), self._profile
         )
 
     def trace(self) -> Trace:

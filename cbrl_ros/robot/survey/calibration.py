@@ -14,7 +14,7 @@ from cbrl_ros.robot.survey.spins import Aim, Spin
 
 ROWS = 10
 WIDEST_LOOK = math.radians(60)
-HALF_WIDTHS = np.radians(np.arange(0, 16))
+HALF_WIDTHS = np.radians(np.arange(0, 16, 0.5))
 FAINT = 1.08  # times the raw value of nothing seen
 
 
@@ -32,8 +32,7 @@ class Curve:
         self.usable = len(np.unique(away.round(3))) > ROWS / 2
         for degree in (3, 2, 1) * self.usable:
             self.away = np.linspace(away.min(), away.max(), 50)
-            self._fitted = np.polynomial.Polynomial.fit(away, readings, degree)
-            self.readings = self._fitted(self.away)
+            self.readings = np.polynomial.Polynomial.fit(away, readings, degree)(self.away)
             self.usable = bool((np.diff(self.readings) > 0).all())
             if self.usable:
                 break
@@ -46,22 +45,26 @@ class Curve:
         for spin in spins:
             for aim, headings, readings in zip(aims, spin.headings, spin.readings, strict=True):
                 if aim:
-                    looks = np.arccos(np.cos(headings + math.radians(aim.bearing) - aim.obstacle))
-                    away = np.interp(readings, self.readings, self.away, math.nan, math.nan)
+                    signed = np.angle(
+                        np.exp(1j * (headings + math.radians(aim.bearing) - aim.obstacle))
+                    )
+                    looks = np.abs(signed)
+                    away = self._away_at(readings)
                     # Chosen by the angle, since a choice by the noisy reading would bend the fit.
                     widest = min(looks[~np.isfinite(readings)].min(initial=9), WIDEST_LOOK)
-                    used = np.isfinite(away) & (looks < 0.95 * widest)
-                    if used.sum() > 4 and looks[used].min() < 0.2:
-                        parts.append((looks[used], away[used]))
+                    used = np.isfinite(away) & (looks < 0.9 * widest)
+                    if used.sum() > 5 and looks[used].min() < 0.2:
+                        parts.append((signed[used], away[used]))
         if not parts:
             return float(self.away[0]), 0.0
         fits = []
         for half_width in HALF_WIDTHS:
-            # away + offset = d · stretch, with a d of its own for each sensor in each turn
+            # away + offset = d · stretch; each sensor's turn has its own d and error of heading
             ones, values = [], []
             for looks, away in parts:
-                stretch = 1 / np.cos(np.maximum(looks - half_width, 0))
-                across = np.eye(len(away)) - np.outer(stretch, stretch) / (stretch @ stretch)
+                past = np.sign(looks) * np.maximum(np.abs(looks) - half_width, 0)
+                own = np.stack([np.ones(len(past)), np.tan(past)], axis=1) / np.cos(past)[:, None]
+                across = np.eye(len(away)) - own @ np.linalg.pinv(own)
                 ones.append(across.sum(axis=1))
                 values.append(across @ away)
             one, value = np.concatenate(ones), np.concatenate(values)
@@ -70,10 +73,18 @@ class Curve:
         _, offset, half_width = min(fits)
         return min(radius - offset, float(self.away[0])), 2 * math.degrees(half_width)
 
+    def _away_at(self, readings: Floats) -> Floats:
+        nearer = np.minimum(readings - self.readings[0], 0) / self._near_slope
+        return np.interp(readings, self.readings, self.away, right=math.nan) + nearer
+
+    @property
+    def _near_slope(self) -> float:
+        return float((self.readings[10] - self.readings[0]) / (self.away[10] - self.away[0]))
+
     def table(self, zero: float) -> list[list[float]]:
         """Rows of [distance, raw value]. Nearer than it drove, the curve goes on straight."""
         away = np.linspace(zero, self.away[-1], ROWS)
-        nearer = np.minimum(away - self.away[0], 0) * self._fitted.deriv()(self.away[0])
+        nearer = np.minimum(away - self.away[0], 0) * self._near_slope
         raw = np.exp(-np.interp(away, self.away, self.readings) - nearer)
         return [
             [round(float(a - zero), 4), float(f"{r:.4g}")] for a, r in zip(away, raw, strict=True)

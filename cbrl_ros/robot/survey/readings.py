@@ -43,7 +43,7 @@ def scale_finding(scale: float, profile: Profile) -> Iterator[Finding]:
             f"The ranges change {profile.range_scale / scale:.2g} times as much as the odometry "
             "says. If the wheels' radius is right in the driver, their unit is wrong"
         )
-        yield Finding(cause, {"range_scale": float(f"{scale:.2g}")})
+        yield Finding(cause, {"range_scale": float(f"{min(max(scale, 1e-4), 100):.2g}")})
 
 
 def mark_finding(messages: Sequence[Any], profile: Profile) -> Iterator[Finding]:

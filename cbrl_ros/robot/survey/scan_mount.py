@@ -7,10 +7,11 @@ That is linear in c and in c · position. A mirrored scanner turns the other way
 
 import cmath
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from typing_extensions import Self
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.robot.profile import Profile
@@ -21,6 +22,7 @@ from cbrl_ros.robot.survey.scan_matching import BINS, Match, by_degree, match_sc
 SURE_TURN = 0.2  # radians
 LONGEST_TURN, LONGEST_MOVE = 0.8, 0.3
 PAIR_TRAVEL, PAIR_TURN = 0.04, 0.3
+MOST_PAIRS = 40
 SURE_TRAVEL = 0.02  # metres, in the direction that shows least
 YAW_TOLERANCE = 20.0  # degrees
 SELF_HIT_MARGIN_M = 0.02
@@ -39,6 +41,13 @@ class ScanMount:
         self._profile, self._driving = profile, driving
         self._pairs: list[tuple[Match, complex, float]] = []
         self._last: tuple[Floats, Floats] | None = None
+
+    @classmethod
+    def of_drive(cls, scans: Iterable[Any], poses: Floats, profile: Profile) -> Self:
+        mount, pairs = cls(profile, driving=True), 0
+        for scan, pose in zip(scans, poses, strict=True):
+            pairs += pairs < MOST_PAIRS and mount.follow(scan, pose)
+        return mount
 
     def add(self, first: Floats, second: Floats, start: Floats, end: Floats) -> None:
         """Scans are `by_degree`, and the poses are the odometry's."""
@@ -122,7 +131,7 @@ class ScanMount:
 def round_bearing(degrees: float, usual_step: float) -> float:
     """A multiple of `usual_step` if one lies within the error of measuring."""
     usual = usual_step * round(degrees / usual_step)
-    rounded = usual if abs(usual - degrees) < usual_step / 12 else round(degrees)
+    rounded = usual if abs(usual - degrees) < max(usual_step / 12, 2.5) else round(degrees)
     return float(180 - (180 - rounded) % 360)
 
 

@@ -22,6 +22,7 @@ HEADINGS = np.radians(np.arange(0, 360, 3))
 FEWEST_SAMPLES = 4
 SAME_OBSTACLE = math.radians(35)
 BEARING_TOLERANCE = 28.0  # degrees; a sensor that sits beside its line seems turned by up to 15
+FLATTEST = 0.25  # of a triangle: its height over its longest side
 ODD_GAIN = 4.0
 
 
@@ -48,6 +49,8 @@ def aims(spins: Sequence[Spin]) -> list[Aim | None]:
     """None for a sensor that did not show its direction. The second spin goes the other way."""
     places = np.array([spin.place - spins[0].place for spin in spins])
     sensors = range(len(spins[0].readings))
+    if abs((places[1] * np.conj(places[2])).imag) <= FLATTEST * np.abs(places).max() ** 2:
+        return [None] * len(sensors)
     turns = [[(spin.headings[i], spin.readings[i]) for spin in spins] for i in sensors]
     dips = {i: found for i in sensors if (found := _dips(turns[i])) is not None}
     slopes = {i: _slope(places, dips[i]) for i in dips}
