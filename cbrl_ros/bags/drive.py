@@ -195,7 +195,8 @@ def _own_readers(run: RunRecord, texts: list[str]) -> dict[Topic, Reader]:
         return [*row[:place], 0.0, *row[place:]] if len(row) == len(step_columns) - 1 else row
 
     def wanted(message: Any) -> list[float]:
-        return numbers(message)[: len(Wanted._fields)]
+        row = numbers(message)
+        return row[:-1] if len(row) == len(Wanted._fields) + 1 else row
 
     def executed(message: Any) -> list[float]:
         row = numbers(message)

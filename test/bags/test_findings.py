@@ -91,7 +91,8 @@ def test_what_was_driven_by_hand_can_be_learned_from_but_standing_disarmed_canno
     time = np.arange(1, 7) / 10
     steps = Steps(series(time, **dict.fromkeys(Given._fields, 0) | {"stamp": time}), None)
     modes, speeds = [Mode.HELD, Mode.TELEOP, Mode.TELEOP, Mode.HELD], [0, 0.2, 0, 0]
-    executed = series([0, 0.2, 0.4, 0.5], mode=modes, left=speeds, right=0, stopped=[0, 0, 1, 0])
+    wheels = {"expected_left": speeds, "expected_right": 0}
+    executed = series([0, 0.2, 0.4, 0.5], mode=modes, stopped=[0, 0, 1, 0], **wheels)
     given = with_teleoperation(steps, executed, 0.1).given
     assert given["follows"].tolist() == [0, 0, 1, 1, 1, 0]
     assert given["left"] == pytest.approx([0, 0, 0.2, 0.2, 0, 0])
