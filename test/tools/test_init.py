@@ -11,7 +11,7 @@ from cbrl_ros.bags.catalogue import Topic
 from cbrl_ros.errors import UserError
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.robot.survey.frames import Frames
-from cbrl_ros.tools.draft import Draft
+from cbrl_ros.tools.draft import SIZES, Draft
 
 BURGER = robot_named("turtlebot3")
 URDF = """<robot name="r">
@@ -151,3 +151,21 @@ def test_a_public_bag_gives_all_but_the_top_speed(cbrl, tmp_path, shared, monkey
     found = load_profile(command[1])
     assert (found.max_wheel_speed, found.wheel_radius, found.scan_yaw) == (0.26, 0.033, 0)
     assert found.scan_position == (-0.064, 0)
+
+
+def test_tf_gives_the_poses_of_single_sensors():
+    link, frames = SimulatedLink(SONAR), Frames()
+    for heard, bearing in zip(link.sensors, SONAR.bearings, strict=True):
+        heard.messages[-1].header.frame_id = heard.topic
+        turn = Message(x=0, y=0, z=math.sin(bearing / 2), w=math.cos(bearing / 2))
+        shift = Message(x=0.07 * math.cos(bearing), y=0.07 * math.sin(bearing), z=0)
+        transform = Message(translation=shift, rotation=turn)
+        link_of = {"header": Message(frame_id="base_link"), "child_frame_id": heard.topic}
+        frames.add_transforms(Message(transforms=[Message(transform=transform, **link_of)]))
+    given = SONAR.model_dump(include={*SIZES, "range_topics", "range_type"})
+    draft = Draft(given, ask=None)
+    draft.take_sizes(frames)
+    draft.take_messages(link.sensors, link.odometry, frames)
+    assert draft.profile().sensor_bearings == SONAR.sensor_bearings
+    assert draft.profile().insets == pytest.approx(0.02, abs=0.001)
+    assert "# from tf" in draft.text()
