@@ -17,7 +17,7 @@ from cbrl_ros.robot.motion import COMMAND_TYPES, ODOMETRY_TYPE, pose_of
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.robot.ranges import Intensities, range_message_type, range_sources
 from cbrl_ros.robot.survey.finding import amended
-from cbrl_ros.robot.survey.frames import Frames
+from cbrl_ros.robot.survey.frames import FrameTree
 from cbrl_ros.robot.survey.startup import StartupCheck
 from cbrl_ros.sim.drive import DriveSimulator
 from cbrl_ros.sim.driven_robot import DrivenRobot
@@ -142,8 +142,8 @@ class SimulatedLink:
         topics.append((f"/{self.truth.command_topic}", COMMAND_TYPES["twist"]))
         draft.choose_topics([Topic(name, kind, "cdr", "", 1) for name, kind in topics], "")
         draft.known = draft.known if recognise else None
-        draft.take_sizes(Frames())
-        draft.take_messages(self.sensors, self.odometry, Frames())
+        draft.take_sizes(FrameTree())
+        draft.take_messages(self.sensors, self.odometry, FrameTree())
         measure(self, draft)
         return draft
 

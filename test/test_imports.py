@@ -3,7 +3,7 @@
 import ast
 import subprocess
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -66,6 +66,12 @@ def test_no_modules_import_each_other_in_a_circle():
             if name.startswith("cbrl_ros.") and (PACKAGE / path).with_suffix(".py").exists():
                 graph[file].add(f"{path}.py")
     assert len(list(TopologicalSorter(graph).static_order())) > 100
+
+
+def test_no_two_classes_have_one_name():
+    trees = (ast.parse(path.read_bytes()) for path in PACKAGE.rglob("*.py"))
+    names = Counter(n.name for tree in trees for n in tree.body if isinstance(n, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 @pytest.mark.ros

@@ -19,7 +19,7 @@ from cbrl_ros.robot.profile import Profile
 from cbrl_ros.robot.profile_fields import TURNING_AWAY_S, ProfileFields
 from cbrl_ros.robot.raw_readings import declared_limits, raw_values
 from cbrl_ros.robot.survey.finding import Finding, profile_line
-from cbrl_ros.robot.survey.frames import Frames
+from cbrl_ros.robot.survey.frames import FrameTree
 from cbrl_ros.tools.diagnosis import Heard, resting_findings, short_type
 
 Ask = Callable[[list[str]], dict[str, Any]]
@@ -111,7 +111,7 @@ class Draft:
         self.set("", hazard_vector_topics=[n for n, kind in beside.items() if kind == VECTOR_TYPE])
         return own, used[: len(ranges) + 1]
 
-    def take_sizes(self, frames: Frames) -> None:
+    def take_sizes(self, frames: FrameTree) -> None:
         if "footprint" in self.values:
             self.values["body_diameter"] = 2 * max(math.hypot(*c) for c in self.values["footprint"])
         self.assume("from robot_description", **frames.sizes())
@@ -128,7 +128,7 @@ class Draft:
             values = self.known.model_dump(include=set(keys), exclude_unset=True)
             self.assume(f"as for the shipped {self.known.name}, which has these topics", **values)
 
-    def take_messages(self, sensors: list[Heard], odometry: Heard, frames: Frames) -> None:
+    def take_messages(self, sensors: list[Heard], odometry: Heard, frames: FrameTree) -> None:
         for heard in (*sensors, odometry):
             if len(heard.messages) < 2:
                 raise UserError(f"Too little arrives on {heard.topic}: see that the device is on.")

@@ -17,7 +17,7 @@ from cbrl_ros.nodes.message_types import has_tf, message_class
 from cbrl_ros.nodes.namespace_check import DISCOVERY_S
 from cbrl_ros.nodes.namespaces import checked_namespace
 from cbrl_ros.robot.motion import COMMAND_TYPES, ODOMETRY_TYPE
-from cbrl_ros.robot.survey.frames import Frames
+from cbrl_ros.robot.survey.frames import FrameTree
 from cbrl_ros.tools.check_node import check_node
 from cbrl_ros.tools.check_settings import CheckSettings
 from cbrl_ros.tools.draft import Draft
@@ -61,9 +61,12 @@ def hear_robot(settings: CheckSettings, draft: Draft) -> list[str]:
 
 def _look_around(
     settings: CheckSettings, context: Context, ending: Event
-) -> tuple[list[Topic], Frames]:
+) -> tuple[list[Topic], FrameTree]:
     namespace = checked_namespace(settings.namespace)
-    node, frames = Node("init", context=context, namespace=namespace, enable_rosout=False), Frames()
+    node, frames = (
+        Node("init", context=context, namespace=namespace, enable_rosout=False),
+        FrameTree(),
+    )
     node.create_subscription(
         message_class(TEXT), "robot_description", frames.add_description, LATCHED_QOS
     )

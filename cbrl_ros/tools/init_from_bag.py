@@ -8,7 +8,7 @@ from cbrl_ros.bags.bag import Bag, open_bag
 from cbrl_ros.bags.catalogue import Topic
 from cbrl_ros.bags.messages import RANGE, TEXT, UNREADABLE, plain, typestore
 from cbrl_ros.errors import UserError
-from cbrl_ros.robot.survey.frames import Frames
+from cbrl_ros.robot.survey.frames import FrameTree
 from cbrl_ros.robot.survey.readings import quaternion_problem
 from cbrl_ros.robot.survey.scan_mount import SURE_TRAVEL, ScanMount
 from cbrl_ros.tools.diagnosis import Heard, poses_at
@@ -25,7 +25,7 @@ def read_robot(path: str, namespace: str, draft: Draft) -> list[str]:
         names = ("/tf_static", f"{own}/tf_static", "/tf", f"{own}/tf", f"{own}/robot_description")
         described = [t for t in bag.topics if t.name in names and t.type in (TF, TEXT)]
         streams = _streams(bag, {*topics, *described})
-    frames = Frames()
+    frames = FrameTree()
     for topic in described:
         for message in streams[topic].messages:
             (frames.add_transforms if topic.type == TF else frames.add_description)(message)

@@ -12,7 +12,7 @@ from cbrl_ros.robot.survey.readings import scale_finding
 from cbrl_ros.robot.survey.scan_mount import SURE_TRAVEL, round_bearing
 from cbrl_ros.robot.survey.spins import Aim, Spin, aim_findings
 from cbrl_ros.tools.draft import Draft
-from cbrl_ros.tools.moves import Hindered, Link
+from cbrl_ros.tools.moves import Hindered, RobotLink
 from cbrl_ros.tools.nudge import NEAR, Nudge
 
 MEASURED = "measured by moving"
@@ -29,7 +29,7 @@ NOT_FLAT = "The raw values are not those of a flat wall: put the robot near one,
 NO_WALL = "No wall came into view: put the robot nearer to one, and try again."
 
 
-def measure(link: Link, draft: Draft) -> list[str]:
+def measure(link: RobotLink, draft: Draft) -> list[str]:
     """Gives notes. Raises `Hindered`."""
     profile = draft.profile()
     uncalibrated = profile.reads_intensities and "calibration" not in draft.values
@@ -52,7 +52,7 @@ def measure(link: Link, draft: Draft) -> list[str]:
 
 
 class Measuring(Nudge):
-    def __init__(self, link: Link, draft: Draft) -> None:
+    def __init__(self, link: RobotLink, draft: Draft) -> None:
         super().__init__(link, draft.profile())
         self._draft = draft
 
@@ -114,7 +114,7 @@ class Measuring(Nudge):
 class Calibrating(Measuring):
     """Readings are `nearness`, since no table gives metres yet. Higher raw values are nearer."""
 
-    def __init__(self, link: Link, draft: Draft) -> None:
+    def __init__(self, link: RobotLink, draft: Draft) -> None:
         super().__init__(link, draft)
         self._background: Floats | None = None
 

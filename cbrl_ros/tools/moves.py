@@ -36,7 +36,7 @@ class Hindered(Exception):
     """Why the robot cannot be moved any more, with the fix."""
 
 
-class Link(Protocol):
+class RobotLink(Protocol):
     sensors: list[Heard]
     odometry: Heard
 
@@ -58,8 +58,8 @@ class Move(NamedTuple):
     made: Floats
 
 
-class Mover:
-    def __init__(self, link: Link, profile: Profile) -> None:
+class RobotMover:
+    def __init__(self, link: RobotLink, profile: Profile) -> None:
         self._link, self._profile = link, profile
         self.model = MotionModel(profile)
         self.dead_band = self._slowest = 0.0

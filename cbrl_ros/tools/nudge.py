@@ -19,7 +19,7 @@ from cbrl_ros.robot.survey.scan_matching import by_degree
 from cbrl_ros.robot.survey.scan_mount import SURE_TRAVEL, ScanMount, self_hit_finding
 from cbrl_ros.robot.survey.spins import Aim, Spin, aim_findings, aims
 from cbrl_ros.tools.diagnosis import Heard, poses_at, reading_findings
-from cbrl_ros.tools.moves import NOT_MOVED, Hindered, Link, Move, Mover
+from cbrl_ros.tools.moves import NOT_MOVED, Hindered, Move, RobotLink, RobotMover
 
 FIRST_TURN = math.radians(30)
 FASTEST_MPS = 0.06
@@ -34,9 +34,9 @@ NO_ROOM = "The nudge was cut short: an obstacle is in the way; give the robot mo
 class Nudge:
     """`run` fills `findings` and `notes`, and `profile` follows the findings."""
 
-    def __init__(self, link: Link, profile: Profile) -> None:
+    def __init__(self, link: RobotLink, profile: Profile) -> None:
         self.link, self.profile = link, profile
-        self.mover = Mover(link, profile)
+        self.mover = RobotMover(link, profile)
         self.findings: list[Finding] = []
         self.notes: list[str] = []
         self.mount: ScanMount | None = None

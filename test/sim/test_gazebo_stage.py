@@ -68,7 +68,7 @@ def test_a_world_that_has_its_own_physics_gets_only_ours():
 
 @given(st.integers(2, 100))
 def test_a_control_period_is_a_whole_number_of_physics_steps(rate):
-    timing = model.Timing.of(KHEPERA.model_copy(update={"control_rate": rate}))
+    timing = model.PhysicsTiming.of(KHEPERA.model_copy(update={"control_rate": rate}))
     assert timing.period_ms % timing.step_ms == 0
     assert int(1000 / timing.rate) == timing.period_ms == round(1000 / rate)
 

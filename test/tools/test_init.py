@@ -10,7 +10,7 @@ from surveyed import SONAR, SimulatedLink, robot_named
 from cbrl_ros.bags.catalogue import Topic
 from cbrl_ros.errors import UserError
 from cbrl_ros.robot.profile import load_profile
-from cbrl_ros.robot.survey.frames import Frames
+from cbrl_ros.robot.survey.frames import FrameTree
 from cbrl_ros.tools.draft import SIZES, Draft
 
 BURGER = robot_named("turtlebot3")
@@ -79,7 +79,7 @@ def test_sonars_in_centimetres_in_another_order_that_report_zero_for_nothing(tmp
 
 
 def test_a_description_gives_sizes_and_poses_from_the_axle():
-    frames = Frames()
+    frames = FrameTree()
     frames.add_description(Message(data=URDF))
     assert frames.sizes() == pytest.approx(
         {"wheel_radius": 0.03, "wheel_separation": 0.14, "body_diameter": 0.305}
@@ -94,7 +94,7 @@ def test_a_description_gives_sizes_and_poses_from_the_axle():
     "text", ["", "<robot><joint/></robot>", URDF.replace('box size="0.2 0.12 0.05"', "mesh")]
 )
 def test_a_broken_description_or_a_mesh_gives_no_body(text):
-    frames = Frames()
+    frames = FrameTree()
     frames.add_description(Message(data=text))
     assert "body_diameter" not in frames.sizes()
 
@@ -154,7 +154,7 @@ def test_a_public_bag_gives_all_but_the_top_speed(cbrl, tmp_path, shared, monkey
 
 
 def test_tf_gives_the_poses_of_single_sensors():
-    link, frames = SimulatedLink(SONAR), Frames()
+    link, frames = SimulatedLink(SONAR), FrameTree()
     for heard, bearing in zip(link.sensors, SONAR.bearings, strict=True):
         heard.messages[-1].header.frame_id = heard.topic
         turn = Message(x=0, y=0, z=math.sin(bearing / 2), w=math.cos(bearing / 2))

@@ -38,7 +38,7 @@ class GazeboSimNode(SimulatorNode):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(Imperfection, **options)
-        self._period_ns = model.Timing.of(self.profile).period_ms * 10**6
+        self._period_ns = model.PhysicsTiming.of(self.profile).period_ms * 10**6
         seed, imperfect = self.settings(RobotChoice).seed, self.settings(Imperfection).imperfect
         self._gatherer = Gatherer(self.profile, seed, imperfect)
         self._drive = self.create_publisher(TwistStamped, model.DRIVE, QUEUE)

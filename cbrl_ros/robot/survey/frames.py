@@ -18,7 +18,7 @@ LONGEST_CHAIN = 64
 RING = np.exp(1j * np.linspace(0, math.tau, 32, endpoint=False))
 
 
-class Frames:
+class FrameTree:
     """Each frame's parent and its 4 x 4 pose there. Names lose any namespace."""
 
     def __init__(self) -> None:

@@ -37,13 +37,13 @@ MAX_STEP_MS = 4
 
 
 @dataclass(frozen=True)
-class Timing:
+class PhysicsTiming:
     """Gazebo times sensors in whole milliseconds, and a period must be whole physics steps."""
 
     period_ms: int
 
     @classmethod
-    def of(cls, profile: Profile) -> "Timing":
+    def of(cls, profile: Profile) -> "PhysicsTiming":
         return cls(round(1000 * profile.period))
 
     @property
@@ -68,7 +68,7 @@ def setback(profile: Profile) -> float:
 def robot_model(profile: Profile, pose: Floats, floor: float, command_topic: str) -> str:
     """The robot at (x, y, yaw), driven by the twists on `command_topic`."""
     x, y, yaw = pose
-    rate = Timing.of(profile).rate
+    rate = PhysicsTiming.of(profile).rate
     return f"""
 <model name="{MODEL}">
   <pose>{x} {y} {floor} 0 0 {yaw}</pose>
@@ -163,7 +163,7 @@ def _sensor(profile: Profile, index: int) -> str:
       <pose>{mount * math.cos(bearing)} {mount * math.sin(bearing)} {height}
         0 {-HALF_PIXEL} {bearing + aim}</pose>
       <topic>/{range_topics(profile)[index]}</topic>
-      <update_rate>{Timing.of(profile).rate}</update_rate>
+      <update_rate>{PhysicsTiming.of(profile).rate}</update_rate>
       <lidar>
         <scan>
           <horizontal>

@@ -47,7 +47,7 @@ def prepare_world(
         for collision in link.findall("collision"):
             _keep_from_wheels(collision)
 
-    timing = model.Timing.of(profile)
+    timing = model.PhysicsTiming.of(profile)
     topic = model.PACED_DRIVE if lockstep else model.DRIVE
     additions = [
         f"""<physics name="cbrl" type="dart">
@@ -148,7 +148,7 @@ def _child(parent: Element, tag: str) -> Element:
     return SubElement(parent, tag) if child is None else child
 
 
-def _pacer(timing: model.Timing, real_time_factor: float, bindings: Bindings) -> str:
+def _pacer(timing: model.PhysicsTiming, real_time_factor: float, bindings: Bindings) -> str:
     return f"""
     <plugin filename="gz-sim-python-system-loader-system"
             name="gz::sim::systems::PythonSystemLoader">
