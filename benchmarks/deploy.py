@@ -1,7 +1,10 @@
-"""Latency, CPU and memory of cbrl deploy in real time: python benchmarks/deploy.py [SECONDS]
+"""Latency, CPU and memory of cbrl deploy in real time.
+
+python benchmarks/deploy.py [SECONDS] [route]
 
 The robot is a khepera at 10 Hz, over a link with no delay or loss. All nodes run, each in a process
-of its own, and the critic learns.
+of its own, and the critic learns. With 'route', it is cbrl reach deploy: the ESN learns on the way
+to a goal at the far corner of a 50 m map, and the planner is never idle for long.
 """
 
 import os
@@ -18,7 +21,9 @@ sys.path.append(str(Path(__file__).parents[1] / "test"))
 
 from deployed import deployed
 
-NODES = ("critic", "actor", "guard", "watchdog", "scorer", "recorder")
+from worlds import write_map
+
+NODES = ("critic", "actor", "pilot", "guard", "watchdog", "scorer", "recorder")
 
 
 def note_times_of(publisher):
@@ -36,11 +41,19 @@ def cpu_seconds(process):
     return sum(process.cpu_times()[:2])
 
 
-def main(seconds=60):
-    with TemporaryDirectory() as out, deployed(out, "--arm", delay=0, loss=0) as run:
+def start(folder, route):
+    if not route:
+        return deployed(folder, "--arm", delay=0, loss=0)
+    goals = "--map", write_map(folder, 50), "--goals", "47,47 47,46"
+    return deployed(folder / "out", "--arm", *goals, command=("reach", "deploy"), delay=0, loss=0)
+
+
+def main(seconds=60, route=""):
+    seconds = int(seconds)
+    with TemporaryDirectory() as out, start(Path(out), route) as run:
         run.until_moving()
         time.sleep(3)
-        processes = {node: run.process(node) for node in NODES}
+        processes = {node: run.process(node) for node in NODES if run.process(node)}
         processes["cbrl deploy"] = psutil.Process(run.command.pid)
         before = {name: cpu_seconds(process) for name, process in processes.items()}
         sent = note_times_of(next(p for p in run.robot.publishers if p.topic_name.endswith("ir7")))
@@ -59,4 +72,4 @@ def main(seconds=60):
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*sys.argv[1:])

@@ -104,7 +104,7 @@ def measure(name):
 
 if sys.argv[1:2] == ["--measure"]:
     measure(sys.argv[2])
-else:
+elif __name__ == "__main__":
     print("| World | Sides | Loading | Memory | Step, 1 seed, and against `corridor` | 10 | 50 |")
     print("|---" * 7 + "|", flush=True)
     with TemporaryDirectory() as scratch:

@@ -21,7 +21,7 @@ BASELINES = {
 }
 GOAL_BASELINES = ("follower", "seeker", "straight")
 GOAL_POLICIES = (
-    "a file from cbrl reach train, or the hand-written 'follower', 'seeker' or 'straight'"
+    "a policy file of either learner, or the hand-written 'follower', 'seeker' or 'straight'"
 )
 UNTRAINED = "untrained"
 

@@ -98,8 +98,9 @@ class Pilot:
             outcome = Outcome(rewards, seen, terminated, ~terminated & bool(ending), seen)
             self._agent.update(acted if action is None else action, outcome)
             self.learned_steps += 1
-        if ending:
+        if ending or not driven:
             self._agent.interrupt()
+        if ending:
             may_go_on = self._persists and not give_up and self._episodes.steps_left[0] > 0
             if not (ending == Ending.GUARD_STOP and may_go_on):
                 self._end()

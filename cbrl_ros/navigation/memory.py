@@ -21,7 +21,7 @@ class ObstacleMemory:
     def __init__(self, profile: Profile, spacing: float) -> None:
         self._profile, self._spacing = profile, spacing
         self._directions = np.exp(1j * profile.bearings)
-        self._rim = profile.radius * self._directions
+        self._rim = profile.rim_points
         self._spread = math.tan(math.radians(profile.sensor_width) / 2)
         self._near = self._far = np.empty(0, POINT)
         self._centre = self._place = complex(math.nan)
@@ -76,10 +76,10 @@ class ObstacleMemory:
     def _seen_through(self, local: Any, along: Any, ranges: Floats) -> Any:
         """What lies under the body is gone too."""
         profile = self._profile
-        width = np.maximum(self._spread * (along.real + np.abs(self._rim)), self._spacing / 2)
+        width = np.maximum(self._spread * (along.real + np.abs(self._rim)), self._spacing / 4)
         free = ranges * (1 - RANGE_ERROR) - self._spacing / 2
         passed = (along.real > profile.blind_distance) & (along.real < free)
-        under = np.abs(local) - profile.radius < -self._spacing / 2
+        under = np.abs(local) - profile.outline.inner_radius < -self._spacing / 2
         return (passed & (np.abs(along.imag) < width)).any(axis=1) | under
 
     def _confirm(self, rows: Any, echoes: Any) -> None:

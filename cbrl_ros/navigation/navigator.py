@@ -9,12 +9,12 @@ import numpy as np
 
 from cbrl_ros.navigation.background import plan_now
 from cbrl_ros.navigation.memory import ObstacleMemory
-from cbrl_ros.navigation.planner import Clearances, Plan
+from cbrl_ros.navigation.planner import Clearances, Plan, evenly, line_clearance
 from cbrl_ros.robot.profile import Profile
 
 NO_POINTS = np.empty(0, complex)
 SOONEST_S, LATEST_S = 0.3, 3.0  # between plans: if the route is in doubt, and if it is not
-SHORTCUT = 0.9  # of the route's own clearance, which a straight line to the next point must keep
+SHORTCUT = 0.95  # of the route's own clearance, which a straight line to the next point must keep
 PATH_LOOKAHEAD = 3.0  # least clearances along someone's path, so that its corners are kept
 
 Planner = Callable[..., "Future[Plan]"]
@@ -33,7 +33,7 @@ class Navigator:
     def head_for(self, goal: complex, path: Any = NO_POINTS) -> None:
         """With someone's `path`, it leaves that only to get round what blocks it."""
         self.goal, self.route = goal, NO_POINTS
-        self.path = _evenly(np.append(path, goal), self.sizes.spacing) if len(path) else NO_POINTS
+        self.path = evenly(np.append(path, goal), self.sizes.spacing) if len(path) else NO_POINTS
         self._clearance: Any = np.empty(0)
         self._pending: Future[Plan] | None = None
         self._age = math.inf
@@ -68,8 +68,8 @@ class Navigator:
         if not len(ahead):
             return complex(math.nan)
         needed = SHORTCUT * np.minimum.accumulate(np.minimum(clearance, self.sizes.wanted))
-        needed = np.minimum(needed, SHORTCUT * _clearance(np.array([place]), near))
-        in_view = np.flatnonzero(_line_clearance(place, ahead, near) >= needed)
+        needed = np.minimum(needed, _clearance(np.array([place]), near) - 1e-6)
+        in_view = np.flatnonzero(line_clearance(place, ahead, near) >= needed)
         nearest = round(self.sizes.least / self.sizes.spacing)
         return complex(ahead[min(in_view.max(initial=nearest), len(ahead) - 1)])
 
@@ -103,20 +103,9 @@ class Navigator:
         roomy = _clearance(ahead, self.memory.near) >= sizes.least
         target = ahead[roomy.argmax(), None] if roomy.any() else ahead[-1:]
         is_near = abs(target[0] - place) < self._horizon * sizes.spacing
-        is_free = is_near and _line_clearance(place, target, near)[0] >= sizes.least
+        is_free = is_near and line_clearance(place, target, near)[0] >= sizes.least
         return complex(target[0]), bool(is_free)
 
 
 def _clearance(points: Any, obstacles: Any) -> Any:
     return np.abs(points[:, None] - obstacles).min(axis=1, initial=math.inf)
-
-
-def _line_clearance(start: complex, ends: Any, obstacles: Any) -> Any:
-    lines, offsets = (ends - start)[:, None] + 1e-12, obstacles - start
-    along = (offsets * (1 / lines)).real.clip(0, 1)
-    return np.abs(offsets - along * lines).min(axis=1, initial=math.inf)
-
-
-def _evenly(path: Any, spacing: float) -> Any:
-    along = np.append(0, np.abs(np.diff(path)).cumsum())
-    return np.interp(np.linspace(0, along[-1], 1 + math.ceil(along[-1] / spacing)), along, path)

@@ -15,9 +15,10 @@ from cbrl_ros.arrays import Floats
 from cbrl_ros.robot.profile import Profile
 
 MAX_CELLS = 250_000  # a larger area gets larger cells
-NEAR_COST = 6.0  # of a metre at the least clearance, beyond the 1 that any metre costs
+NEAR_COST = 4.0  # of a metre at the least clearance, beyond the 1 that any metre costs
 BLOCKED_COST = 1500.0  # of a metre through an obstacle
 OLD_ROUTE_COST = 0.8  # a share, so that the robot does not waver between two equal ways
+TURNING_ROOM_S = 0.25  # a fast robot wants as much room as it covers in this time
 MOVES = np.array([(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y])
 
 
@@ -30,18 +31,22 @@ class Clearances(NamedTuple):
 
     @classmethod
     def of(cls, profile: Profile) -> "Clearances":
-        half_width, blind = profile.radius, profile.blind_distance
+        half_width, blind = profile.outline.inner_radius, profile.blind_distance
         least = half_width + blind + 0.15 * (profile.penalty_distance - blind)
-        return cls(least, profile.radius + profile.penalty_distance, least / 3.5)
+        room = max(1.3 * profile.penalty_distance, TURNING_ROOM_S * profile.driving_speed)
+        return cls(least, profile.radius + room, least / 3)
 
 
 class Plan(NamedTuple):
     points: Any  # from the start to the goal, about a cell apart
-    clearance: Floats  # of each
+    clearance: Floats  # of each; past the wanted one, it may be too small
 
 
 def plan(obstacles: Any, start: complex, goal: complex, old: Any, sizes: Clearances) -> Plan:
     """Searches round the start, the goal and the `old` route, and wider if that is not enough."""
+    if line_clearance(start, np.array([goal]), obstacles)[0] >= sizes.wanted:
+        line = evenly(np.array([start, goal]), sizes.spacing)
+        return Plan(line, np.full(len(line), sizes.wanted))
     ends = np.concatenate([[start, goal], old])
     margin = 3 * sizes.wanted
     low, high = _box(ends)
@@ -56,6 +61,18 @@ def plan(obstacles: Any, start: complex, goal: complex, old: Any, sizes: Clearan
         if is_all or (found.clearance[inner] >= sizes.least).all():
             return found
         margin *= 4
+
+
+def line_clearance(start: complex, ends: Any, obstacles: Any) -> Any:
+    """Of the straight line to each of `ends`."""
+    lines, offsets = (ends - start)[:, None] + 1e-12, obstacles - start
+    along = (offsets * (1 / lines)).real.clip(0, 1)
+    return np.abs(offsets - along * lines).min(axis=1, initial=math.inf)
+
+
+def evenly(path: Any, spacing: float) -> Any:
+    along = np.append(0, np.abs(np.diff(path)).cumsum())
+    return np.interp(np.linspace(0, along[-1], 1 + math.ceil(along[-1] / spacing)), along, path)
 
 
 def _box(points: Any) -> tuple[Floats, Floats]:
@@ -79,7 +96,7 @@ def _search(obstacles: Any, ends: Any, low: Floats, high: Floats, sizes: Clearan
     # In large cells, a wall must still lie in one that is blocked.
     least = max(sizes.least, 0.75 * cell)
     nearness = np.maximum(sizes.wanted - clearance, 0) / (sizes.wanted - sizes.least)
-    cost = 1 + NEAR_COST * nearness**2 + BLOCKED_COST * np.maximum(1 - clearance / least, 0)
+    cost = 1 + NEAR_COST * nearness**3 + BLOCKED_COST * np.maximum(1 - clearance / least, 0)
     start, goal, *old = cells_of(ends).astype(int)
     cost[old] *= OLD_ROUTE_COST
     neighbours, starts, lengths = _grid(columns, rows)

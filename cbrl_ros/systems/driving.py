@@ -40,19 +40,11 @@ class RealRobotChoice(RobotChoice):
 
 
 class ReachChoice(RobotChoice):
-    policy: str = setting("", f"What drives: {GOAL_POLICIES}. Required.")
+    policy: str = setting("", f"What drives: {GOAL_POLICIES}. With none, it learns.")
 
 
 class RealReachChoice(RealRobotChoice):
     policy: str = inherited(ReachChoice, "policy", "")
-
-
-class ReachSchedule(Schedule):
-    learn_minutes: float = inherited(Schedule, "learn_minutes", 0.0)
-
-
-class RealReachSchedule(OpenSchedule):
-    learn_minutes: float = inherited(Schedule, "learn_minutes", 0.0)
 
 
 class RandomGoalsFirst(Goals):
@@ -66,7 +58,7 @@ DEPLOY_GROUPS = (RealRobotChoice, OpenSchedule, *DEPLOYMENT_GROUPS, *_LEARNER)
 REACH_RUN_GROUPS = (
     ReachChoice,
     RandomGoalsFirst,
-    ReachSchedule,
+    Schedule,
     SimulatedRoute,
     *SIMULATION_GROUPS,
     Imperfection,
@@ -75,7 +67,7 @@ REACH_RUN_GROUPS = (
 REACH_DEPLOY_GROUPS = (
     RealReachChoice,
     Goals,
-    RealReachSchedule,
+    OpenSchedule,
     RouteSettings,
     *DEPLOYMENT_GROUPS,
     *_COMMON,
@@ -93,14 +85,16 @@ def driving_system(out: Out, settings: Iterable[Settings], world: str | None = N
 def reach_system(out: Out, settings: Iterable[Settings], world: str | None = None) -> System:
     builder = Builder(settings)
     goals = builder[Goals]
-    if not builder[RobotChoice].policy:
-        raise UserError(f"Say what drives: give policy {GOAL_POLICIES}.")
     if world is None and goals.goals == "random":
         raise UserError("A robot does not know where there is room for random goals; give a route.")
     if world is not None and goals.goals == GOAL_POSE:  # a person gives them, in their own time
         builder.change(RealTime, real_time_factor=builder[RealTime].real_time_factor or 1)
         if "drive_minutes" not in builder[Schedule].model_fields_set:
             builder.change(Schedule, drive_minutes=MAX_MINUTES)
+        if not (
+            builder[RobotChoice].policy or "learn_minutes" in builder[Schedule].model_fields_set
+        ):
+            builder.change(Schedule, learn_minutes=MAX_MINUTES)
     builder.change(AgentChoice, task="reach")
     if (route := builder[RouteSettings]).map:
         read_map_points(route.map)
@@ -120,7 +114,10 @@ def _system(builder: Builder, out: Out, world: str | None, stored: dict[str, str
         agent = make_agent(policy, choice.agent, **given).attach(task)
     if policy and "learn_minutes" not in builder[Schedule].model_fields_set:
         builder.change(Schedule, learn_minutes=0)
-    schedule, has_critic = builder[Schedule], isinstance(agent, EsnActorCritic)
+    schedule, has_critic = (
+        builder[Schedule],
+        isinstance(agent, EsnActorCritic) and not task.has_goals,
+    )
     if not any(map(profile.steps_in, (schedule.learn_minutes, schedule.drive_minutes))):
         raise UserError("There is nothing to do: give a learning time or a driving time.")
     if schedule.learn_minutes and policy in BASELINES and not has_critic:

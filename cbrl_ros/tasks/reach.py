@@ -86,6 +86,14 @@ class Reach(RobotTask):
         observation[:, -2:] = self.action_of(state.wheels)
         return observation.clip(-1, 1, out=observation)
 
+    def state_of(self, observation: Floats) -> RobotState:
+        """As far as `observe` shows it: the robot is at the origin, and its next point the goal."""
+        sight, no = self.profile.sensor_reach, np.zeros(len(observation), bool)
+        distance = -self.goal_scale * sight * np.log(observation[:, -5:-4].clip(1e-9, 1 - 1e-6))
+        ranges, wheels = (1 - observation[:, :-5]) * sight, self.wheels(observation[:, -2:])
+        goal = distance * observation[:, -4:-2]
+        return RobotState(ranges, np.zeros((len(no), 3)), wheels, no, no, goal)
+
     def turn_for(self, angle: Floats) -> Floats:
         """The action's turn that would turn the robot by `angle` in one control period."""
         profile = self.profile
@@ -155,7 +163,7 @@ class Reach(RobotTask):
         count = 1 if simulator else robots_for(goals)
         seeds = range(first_seed, first_seed + count)
         robots, copies = self.begin([*seeds] * len(agent.seeds), simulator), agent.frozen(seeds)
-        robots.changes_world = False
+        robots.changes_world = robots.changes_robot = False
         left = np.tile(
             [len(range(robot, goals, count)) for robot in range(count)], len(agent.seeds)
         )

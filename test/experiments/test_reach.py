@@ -69,6 +69,20 @@ def test_a_policy_that_does_not_fit_is_refused_in_one_line(cbrl, trained, tmp_pa
         assert not (tmp_path / "out").exists()
 
 
+def test_a_policy_from_a_minute_of_wandering_goes_to_goals_and_learns_on(cbrl, tmp_path):
+    policy = tmp_path / "wandered.npz"
+    cbrl_ros.EsnActorCritic().learn(cbrl_ros.make("avoid", world="arena"), 600).save(policy)
+    summary = evaluate_reach(policy, goals=20, localiser=True)
+    assert summary["runs"][0]["success"] >= 0.8 > summary["straight"]["success"]
+    action = cbrl_ros.load(policy).attach(cbrl_ros.make("reach"))([0] * 8 + [0.3, 0, 1, -1, 0])
+    assert action[1] > 0.3  # the next point is on the left
+    short = ("--steps", 50, "--tests", 1, "--goals", 1, "--seeds", "1,2", "--workers", 1)
+    status, output = cbrl(
+        "reach", "train", "arena", "--policy", policy, *short, "--out", tmp_path / "on"
+    )
+    assert status == 0, output
+
+
 @pytest.mark.gazebo
 def test_goals_are_reached_and_missed_in_gazebo():
     [run] = evaluate_reach("straight", "arena", sim="gazebo", goals=10)["runs"]

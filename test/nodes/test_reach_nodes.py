@@ -54,6 +54,14 @@ def test_a_jump_in_the_odometry_ends_the_attempt_and_the_route(tmp_path):
     assert summary["driving"]["goals"] == summary["driving"]["endings"]["odometry_jump"] == 1
 
 
+def test_with_no_policy_it_learns_on_the_way_and_that_policy_also_wanders(tmp_path):
+    minutes = ("--learn-minutes", 0.5, "--drive-minutes", 0.1)
+    learning = reach_run(tmp_path, *minutes, "--localiser", "--no-record")["learning"]
+    assert learning["endings"]["reached"] and not learning["endings"]["missed"]
+    agent = cbrl_ros.load(tmp_path / "policy.npz").attach(cbrl_ros.make("avoid"))
+    assert agent.policies()[0].arrays["readout"].any()
+
+
 @pytest.mark.td3
 def test_the_actor_node_goes_on_learning_and_saves_what_it_learned(tmp_path):
     from cbrl_ros.experiments.tasks.reach import train_reach
@@ -135,7 +143,8 @@ def test_on_a_robot_it_follows_a_route_and_leaves_the_wheels_still(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["run", "arena"], "Say what drives"),
+        (["run", "arena", "--policy", "braitenberg"], "knows no goals"),
+        (["run", "arena", "--map", "missing.yaml"], "missing.yaml"),
         (["run", "arena", "--policy", "straight", "--learn-minutes", 1], "cannot learn"),
         (["run", "arena", "--policy", "straight", "--goals", "1;2"], "0.5,0"),
         (["deploy", "--policy", "straight"], "which robot"),

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from cbrl_ros.control.controllers import make_agent
+from cbrl_ros.control.controllers import is_file, make_agent
 from cbrl_ros.control.repeating import robot_and_policy
 from cbrl_ros.control.task_settings import ReachSettings
 from cbrl_ros.experiments.block import Run
@@ -46,7 +46,9 @@ def train_reach(
     """
     training, learner, *of_task = split_settings(settings, GROUPS)
     task = Reach(world, robot, **given_values(*of_task))
-    agent = make_agent(str(policy), "td3", **given_values(learner)).attach(task)
+    agent = make_agent(
+        str(policy), "" if is_file(str(policy)) else "td3", **given_values(learner)
+    ).attach(task)
     run = tested_run(agent.for_seeds(checked_seeds(seeds)), training, lambda _: training.goals)
     task.check()
     inputs = checksums([*task.world.files, *filter(None, [policy])])

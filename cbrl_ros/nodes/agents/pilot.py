@@ -98,7 +98,9 @@ class PilotNode(SteppingNode):
         stopped = any(answer.stopped and answer.mode == Mode.LEARNER for answer in answers)
         flags = np.array([[stopped], [answers[-1].overridden > 0]])
         sensed = self.readings.ranges[None].copy(), self.readings.pose[None]
-        now = RobotState(*sensed, wheels, flags[0], flags[1], NO_GOAL[None])
+        now = RobotState(
+            *sensed, wheels, flags[0], flags[1], NO_GOAL[None], delay=answers[-1].delay
+        )
         goals = self._goals
         if goals:
             self._localisation.locate(now.pose[0])

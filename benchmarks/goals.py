@@ -1,0 +1,130 @@
+"""How often each driver reaches its goals, and how soon: imperfect robots, and no map.
+
+python benchmarks/goals.py arena|flats|HOUSE [DRIVER...] [--robots 20] [--goals 10] [--odometry]
+                           [--perfect] [--picture FILE]
+
+A DRIVER is 'esn', which first wanders for a minute on each robot in a generated room, a baseline
+or a policy file. In flats, a wall lies between the robot and each goal. HOUSE is the path of
+turtlebot3_house.world in ROBOTIS-GIT/turtlebot3_simulations; a TurtleBot3 goes from room to room.
+The robot has a localiser's pose, unless --odometry is given. A guard stop does not end a trip
+here, and is counted beside it. No search has used these seeds.
+"""
+
+import argparse
+import time
+import warnings
+
+import numpy as np
+
+import cbrl_ros
+from cbrl_ros.report.page import BLUE, RED, new_figure
+from cbrl_ros.report.run_figures import draw_world
+from cbrl_ros.sim.random_goals import RandomGoals
+from cbrl_ros.tasks.attempts import score_attempts
+from cbrl_ros.tasks.episodes import Ending
+from cbrl_ros.tasks.reach import Reach
+from cbrl_ros.worlds.loading import world_for
+
+FIRST_SEED = 30_001  # every third generated world from here is a flat
+ROOMS = np.array([(-6.3, 3.0), (-6.3, -1.5), (-3.0, 1.5), (1.0, 3.0), (4.0, 1.0), (6.2, -2.0)])
+
+
+class Trips(Reach):
+    """`stops` counts those of the guard."""
+
+    stops = 0
+
+    def endings(self, state):
+        Trips.stops += int(state.stopped.sum())
+        return np.where(self._simulator.touching, Ending.CONTACT.value, self._arrived(state))
+
+    def goal_sources(self, simulator, seeds):
+        self._simulator, sources = simulator, super().goal_sources(simulator, seeds)
+        if self.profile.name == "turtlebot3":
+            return [OtherRoom(seed) for seed in seeds]
+        if self.world.seed is not None:
+            return [*map(BeyondWall, sources, simulator.worlds.worlds)]
+        return sources
+
+
+class BeyondWall:
+    def __init__(self, goals: RandomGoals, world):
+        self._goals = goals
+        boxes = [(each.min(axis=0), each.max(axis=0), each) for each in world.polygons]
+        self._walls = [(low, high) for low, high, own in boxes if np.isclose(own, low).sum() == 4]
+
+    def draw(self, pose):
+        while True:
+            goal = self._goals.draw(pose)
+            line = np.linspace(pose[:2], goal, 400)
+            if any(((line > low) & (line < high)).all(axis=1).any() for low, high in self._walls):
+                return goal
+
+
+class OtherRoom:
+    def __init__(self, seed):
+        self._random = np.random.default_rng(seed)
+
+    def draw(self, pose):
+        return self._random.choice(ROOMS[np.argsort(np.hypot(*(ROOMS - pose[:2]).T))[1:]])
+
+
+def driver(name, task, seed):
+    if name != "esn":
+        return cbrl_ros.load(name).attach(task)
+    room = world_for(cbrl_ros.make("avoid", world="generated").world, task.profile, 3 * seed)
+    flaws = {"imperfect": task.faults.imperfect}
+    wandering = cbrl_ros.make("avoid", world=room, robot=task.profile, **flaws)
+    return (
+        cbrl_ros.EsnActorCritic(seed=seed).learn(wandering, task.profile.steps_in(1)).attach(task)
+    )
+
+
+def draw_trips(path, world, attempts):
+    figure = new_figure(height=5)
+    axes = figure.add_subplot()
+    draw_world(axes, world)
+    for number, attempt in enumerate(attempts, 1):
+        colour = BLUE if attempt.ending == Ending.REACHED else RED
+        axes.plot(*attempt.path.T, color=colour, linewidth=1.3)
+        ring = {"boxstyle": "circle", "facecolor": "white", "edgecolor": colour}
+        axes.text(*attempt.goal, str(number), ha="center", va="center", bbox=ring)
+    axes.plot(*attempts[0].path[0], "s", color=BLUE)
+    figure.savefig(path, dpi=90, bbox_inches="tight")
+
+
+def main():
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("place")
+    parser.add_argument("drivers", nargs="*", default=["esn", "follower"])
+    for name, default in {"robots": 20, "goals": 10, "first": FIRST_SEED}.items():
+        parser.add_argument(f"--{name}", type=int, default=default)
+    for name in ("odometry", "perfect"):
+        parser.add_argument(f"--{name}", action="store_true")
+    parser.add_argument("--picture")
+    given = parser.parse_args()
+    warnings.simplefilter("ignore")
+    settings = {"imperfect": not given.perfect, "localiser": not given.odometry}
+    if given.place not in ("arena", "flats"):
+        settings |= {"robot": "turtlebot3", "start": "-3,1.5,0"}
+    task = Trips(given.place.replace("flats", "generated"), **settings)
+    task.check()
+    for name in given.drivers:
+        began, attempts, Trips.stops = time.process_time(), [], 0
+        for seed in range(given.first, given.first + 3 * given.robots, 3):
+            agent = driver(name, task, seed)
+            attempts += agent.task.attempt(agent, given.goals, seed)[0]
+        scores = score_attempts(attempts, task.profile.period)
+        endings = {ending: count for ending, count in scores["endings"].items() if count}
+        print(
+            f"{name}: {scores['success']:.1%} in {scores['seconds_to_goal'] or 0:.1f} s, "
+            f"{endings}, {Trips.stops} guard stops; {time.process_time() - began:.0f} s of CPU",
+            flush=True,
+        )
+        if given.picture:
+            world = world_for(task.world, task.profile, seed)
+            draw_trips(given.picture, world, attempts[-given.goals :])
+
+
+if __name__ == "__main__":
+    main()
