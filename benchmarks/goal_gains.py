@@ -14,14 +14,24 @@ import numpy as np
 import cbrl_ros
 from cbrl_ros.control.goal_seeker import FollowerGains, SeekerGains
 from cbrl_ros.control.resting_action import RestGains
-from cbrl_ros.experiments.baseline_search import worlds_for
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.tasks.episodes import Ending
 from cbrl_ros.tasks.reach import Reach
+from cbrl_ros.worlds.loading import load_world
+from cbrl_ros.worlds.world import World
 
 FIRST_SEED, STARTS = 1000, 3
 SPEED_WEIGHT = 0.1  # for each goal reached in 100 steps
 ON_ROUTE = {"imperfect": True, "localiser": True}
+
+
+def worlds_for(profile):
+    """The corridor and the arena, scaled to the robot's body and sight as they suit the khepera."""
+    scale = max(profile.body_diameter / 0.13, (profile.radius + profile.sensor_reach) / 0.315)
+    return [
+        World(world.name, tuple(scale * p for p in world.polygons), scale * world.circles)
+        for world in map(load_world, ("corridor", "arena"))
+    ]
 
 
 def tasks_for(kind):

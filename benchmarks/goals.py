@@ -54,11 +54,12 @@ class BeyondWall:
         self._walls = [(low, high) for low, high, own in boxes if np.isclose(own, low).sum() == 4]
 
     def draw(self, pose):
-        while True:
+        for _ in range(1000):
             goal = self._goals.draw(pose)
             line = np.linspace(pose[:2], goal, 400)
             if any(((line > low) & (line < high)).all(axis=1).any() for low, high in self._walls):
                 return goal
+        raise RuntimeError("No goal lies beyond a wall.")
 
 
 class OtherRoom:

@@ -71,7 +71,7 @@ def test_the_actor_node_goes_on_learning_and_saves_what_it_learned(tmp_path):
     minutes = ("--learn-minutes", 0.1, "--drive-minutes", 0.05)
     reach_run(tmp_path / "on", "--policy", first, *minutes, "--no-record")
     before, after = load_task_policy(first), load_task_policy(tmp_path / "on" / "policy.npz")
-    assert after.training["steps"] - before.training["steps"] == 60
+    assert after.stored.arrays["training.steps"] - before.stored.arrays["training.steps"] == 60
     assert not np.array_equal(before.actor.arrays()["matrix_0"], after.actor.arrays()["matrix_0"])
 
 
