@@ -109,7 +109,6 @@ def main():
     if given.place not in ("arena", "flats"):
         settings |= {"robot": "turtlebot3", "start": "-3,1.5,0"}
     task = Trips(given.place.replace("flats", "generated"), **settings)
-    task.check()
     for name in given.drivers:
         began, attempts, Trips.stops = time.process_time(), [], 0
         for seed in range(given.first, given.first + 3 * given.robots, 3):
