@@ -38,6 +38,7 @@ class EsnActorCritic(Agent):
 
     kind, settings_type, structure = "esn", LearnerSettings, STRUCTURE
     rest_gains = RestGains()
+    _follows: bool  # whether this step follows from the last
 
     @property
     def tuning(self) -> EsnTuning:
@@ -49,7 +50,7 @@ class EsnActorCritic(Agent):
         return Critic(self.task.profile, self.settings, self.seeds, self.tuning, self.origin)
 
     @cached_property
-    def actor(self) -> Actor | Braitenberg:
+    def actor(self) -> Any:
         self.set_up()
         return Actor(self.task.profile, self.settings, self.seeds, self.tuning)
 

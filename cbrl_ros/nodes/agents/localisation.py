@@ -27,7 +27,8 @@ class Localisation:
         self._node, self._frames, self._pilot = node, frames, pilot
         settings, simulated = node.settings(SimulatedRoute), bool(node.settings(Wiring).world)
         self._localiser = topics.WORLD_FRAME if simulated and settings.localiser else MAP_FRAME
-        self.frame, self._from_odometry = "", np.eye(4)
+        self.frame = ""
+        self._from_odometry: Floats = np.eye(4)
         # The frames that the map may be in, the likeliest first, and its points.
         self._map: tuple[tuple[str, ...], Any] = (), None
         self._is_placed = not settings.map
