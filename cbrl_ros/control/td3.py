@@ -266,7 +266,11 @@ class Td3Cbrl(Agent):
                 rows = zip(each, observation, strict=True)
                 return np.array([own(row).ravel() for own, row in rows])
 
-            return act_each, lambda: [own.reset() for own in each if self.memory]
+            def reset_each() -> None:
+                for own in each if self.memory else ():
+                    own.reset()
+
+            return act_each, reset_each
         actors, rows = self.learner.policy(copies), len(self.seeds)
 
         def act(observation: Floats) -> Floats:

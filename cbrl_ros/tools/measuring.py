@@ -181,7 +181,9 @@ class Calibrating(Measuring):
             return -poses[front][:, :2] @ normal, readings[front]
 
         speed = self.speed(SEARCH_MPS) / 1.5
-        mover.go(-3 * radius, speed, lambda: np.isinf(latest(3)).all() or self.nearest() < limit)
+        mover.go(
+            -3 * radius, speed, lambda: bool(np.isinf(latest(3)).all() or self.nearest() < limit)
+        )
         # The turns were made no nearer than the nearest corner, so that far is safe.
         corner = max(
             spin.place.real * normal[0] + spin.place.imag * normal[1] for spin in self.spins

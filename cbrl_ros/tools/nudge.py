@@ -188,7 +188,8 @@ class Nudge:
 
     def samples(self, start: float, end: float) -> tuple[list[Floats], list[Floats]]:
         """For each sensor, the poses and the readings."""
-        poses, readings = [], []
+        poses: list[Floats] = []
+        readings: list[Floats] = []
         for topic, heard in enumerate(self.link.sensors):
             times, messages = _between(heard, start, end)
             columns = list(self.read(topic, messages).T)

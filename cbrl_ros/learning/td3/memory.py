@@ -82,7 +82,7 @@ def measure_memory(
     units = min(UNITS_AN_INPUT * drive.shape[1], MOST_UNITS)
     recurrent = RADIUS * np.linalg.qr(source.normal(size=(units, units)))[0]
     inputs = source.normal(size=(drive.shape[1], units)) / _spread(drive)[:, None]
-    inputs *= drive.any(axis=0)[:, None] / drive.shape[1] ** 0.5
+    inputs *= drive.any(axis=0).reshape(-1, 1) / drive.shape[1] ** 0.5
     states = np.zeros((len(seen), units))
     for step in np.flatnonzero(~ended[:-1]):
         states[step + 1] = states[step] @ recurrent + drive[step] @ inputs

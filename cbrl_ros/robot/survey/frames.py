@@ -73,9 +73,10 @@ class FrameTree:
 
     def _shapes(self) -> Iterator[tuple[Element, Floats]]:
         for link in self._links:
-            place = self._pose(link.get("name", ""))
+            if (place := self._pose(link.get("name", ""))) is None:
+                continue
             for part in link.findall("collision") or link.findall("visual"):
-                for shape in part.findall("geometry/*") if place is not None else ():
+                for shape in part.findall("geometry/*"):
                     yield shape, place @ _origin(part)
 
     def _wheels(self) -> tuple[float, float, float] | None:

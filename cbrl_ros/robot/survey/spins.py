@@ -64,7 +64,9 @@ def aims(spins: Sequence[Spin]) -> list[Aim | None]:
         if len(alike) >= min(2, len(sensors)):
             # A late reading shifts the heading one way in a left turn, and back in a right one.
             heading = np.average(dips[sensor][:, 0], weights=[1, 2, 1])
-            result[sensor] = _aim(toward, heading, abs(slopes[sensor]), dips[sensor][:, 1].min())
+            result[sensor] = _aim(
+                toward, float(heading), abs(slopes[sensor]), dips[sensor][:, 1].min()
+            )
             shared += [toward] * (len(alike) == len(slopes))
     # A sensor of shorter range may see the obstacle that all others saw from one corner only.
     for sensor in sensors if shared else ():
