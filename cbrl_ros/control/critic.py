@@ -24,7 +24,9 @@ from cbrl_ros.tasks.avoid import AvoidRules
 
 POSE_INPUTS = 4
 POSE_SCALE = 0.1
-ACTION_SCALES = (0.5, 1.0)  # of speed and turn: the wheels get half of a change in speed
+# A bag names its reservoir by seed and settings, so a replay needs these as they are.
+ACTION_SCALES = (0.55, 1.0)  # speed, turn
+SIDE_WEIGHT, REAR_WEIGHT = 0.4, 0.1
 SENSORS_AHEAD = 6  # the khepera's, for which range_gain means what it says
 DIVERGED = 2000.0  # no run of penalties adds up to a tenth of this
 BLOCK_SEEDS, BLOCK_WEIGHTS = 64, 1_000_000
@@ -230,7 +232,7 @@ def _draw_reservoir(
     """The robot drives forward, so what lies ahead gets most of the reservoir."""
     facing = np.cos(profile.bearings)
     density = max(1, (facing > -0.1).sum()) / SENSORS_AHEAD
-    weights = np.exp(facing - 1) / np.sqrt(density)
+    weights = np.maximum(SIDE_WEIGHT + (1 - SIDE_WEIGHT) * facing, REAR_WEIGHT) / np.sqrt(density)
     scales = [*weights, *[POSE_SCALE] * POSE_INPUTS * settings.use_pose]
     return EchoStateNetwork.draw(
         seeds,

@@ -20,8 +20,8 @@ class LearnerSettings(RewardSettings):
         0.2, "Strength of the reservoir's memory; 0 gives none.", low=0, high=1.5
     )
     connectivity: float = setting(0.2, "Share of neuron pairs that are joined.", low=0.01, high=1)
-    range_gain: float = setting(0.8, "Weight from a front sensor to a neuron.", low=0.01, high=10)
-    action_gain: float = setting(0.17, "Largest weight from an action.", low=0.01, high=10)
+    range_gain: float = setting(0.76, "Weight from a front sensor to a neuron.", low=0.01, high=10)
+    action_gain: float = setting(0.16, "Largest weight from an action.", low=0.01, high=10)
     bias_gain: float = setting(1.1, "Largest bias of a neuron.", low=0, high=10)
     use_pose: bool = setting(
         False, "Also give the critic the odometry pose, which ties a policy to one place."
