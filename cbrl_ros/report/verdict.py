@@ -148,7 +148,7 @@ def _driving_causes(mean: Summary, summary: Summary, top_speed: float) -> Iterat
         remedy = "Let it learn here for longer, and compare with --policy braitenberg."
     is_slow, stops = speed < GOOD_SPEED * top_speed, mean["guard_stops"]
     if mean.get("left_world"):
-        yield "It drove out of the world, which is open: give --fence."
+        yield "It left through an opening in the walls: give --fence."
     if mean.get("contacts"):
         yield (
             "It touched an obstacle, so its sensors missed something or saw it too late. See "

@@ -38,7 +38,9 @@ def test_it_finds_the_flaws_of_imperfect_robots():
     )
     assert model.lag == pytest.approx(lag, abs=0.06)
     assert model.gains == pytest.approx(flaws.wheel_gains, abs=0.03)
-    assert model.dead_band == pytest.approx(flaws.dead_band, abs=0.015)
+    # A band shows only in a command that falls inside it, so it takes longer.
+    errors = np.abs(drive.run(15).dead_band - flaws.dead_band)
+    assert errors.max() < 0.015 and errors.mean() < 0.004
 
 
 def test_it_starts_unsure_and_a_steady_drive_makes_it_forget_nothing():
