@@ -25,6 +25,8 @@ SHORTER = {
     "evaluate": "--drive-minutes 0.05 --seeds 0-1",
     "run": DRIVE,
     "deploy": ON_ROBOT,
+    "init": "--no-nudge --body-diameter 0.21 --wheel-radius 0.033 --wheel-separation 0.16"
+    " --max-wheel-speed 0.22",
     "replay": "--rate 0 --no-rviz",
     "goal": "--steps 100 --seeds 0",
     "run goal": "--steps 100",
@@ -41,7 +43,7 @@ IN_PLACE_OF = {
     "FILE": "results/first/policy.npz",
 }
 NEEDS = {
-    "ros": r"^cbrl (run|deploy|check|rehearse|replay|anticipate|reach (run|deploy))\b",
+    "ros": r"^cbrl (run|deploy|init|check|rehearse|replay|anticipate|reach (run|deploy))\b",
     "td3": r"^cbrl (goal|run goal|gym|reach train|reproduce)\b|import.*(gym|goal)|td3|Td3",
     "gazebo": r"GazeboSimulator|^cbrl .*--sim gazebo",
 }
@@ -87,12 +89,15 @@ def run_cbrl(cbrl, words):
     if words[0] == "rehearse":
         with rehearsing(words + own):
             return
-    if {"check", "deploy"} & set(words[:2]):
+    if {"init", "check", "deploy"} & set(words[:2]):
         words += own
-        name = value_of("--robot", words)
+        name = value_of("--robot", words, "turtlebot3")
         robot = rehearsing(["rehearse", "corridor_large", "--robot", name, *own])
     with robot:
-        status, printed = cbrl(*words)
+        for _ in range(5 if words[0] == "init" else 1):  # a busy machine can make a robot late
+            status, printed = cbrl(*words)
+            if not status:
+                break
     if words[0] == "check":  # it may rightly find that a busy machine is late
         assert status in (0, 1) and re.search(r"odom +Odometry", printed), printed
     else:

@@ -134,6 +134,8 @@ def blaming(source: str) -> Iterator[None]:
     try:
         yield
     except UserError as error:
+        if str(error).startswith(f"{source} "):  # a part has named the file already
+            raise
         raise UserError(f"{source} cannot be used: {error}") from None
     except DAMAGE as error:
         raise UserError(f"{source} is damaged or is not a policy file ({error}).") from None

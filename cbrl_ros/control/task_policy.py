@@ -31,7 +31,10 @@ class TaskPolicy:
             scaling = parts_of(policy.arrays, "scaling")
             actor = TrainedActor.from_arrays(parts_of(policy.arrays, "actor"))
             made = cls(policy, Scaling(**scaling) if scaling else None, actor)  # type: ignore[arg-type]
-            made(np.zeros(policy.task["observation_size"]))  # arrays that do not fit fail here
+            try:
+                made(np.zeros(policy.task["observation_size"]))
+            except UserError:
+                raise ValueError("its arrays do not fit together") from None
             made.reset()
             return made
 
