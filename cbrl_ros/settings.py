@@ -90,7 +90,7 @@ class Settings(BaseModel):
     def of_policy_with(self, given: "Settings", structure: Iterable[str]) -> Self:
         """These settings of a policy, with those that the user gave. `structure` cannot change."""
         changes = given.model_dump(exclude_unset=True)
-        for name in structure:
+        for name in filter(type(self).model_fields.__contains__, structure):
             own = getattr(self, name)
             if changes.get(name, own) != own:
                 raise UserError(f"The policy was made with {name} {own}; leave {name} out.")

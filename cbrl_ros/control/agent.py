@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from copy import copy
 from functools import cached_property
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike, NDArray
@@ -140,6 +141,8 @@ class Agent(ABC):
 
     def set_up(self) -> None:
         if not self._is_set_up:
+            if self.task is None:
+                self._assume_task()
             self.discard()
             self._is_set_up = True
             self.setup()
@@ -208,6 +211,11 @@ class Agent(ABC):
         if self.origin is None:
             raise UserError("The agent has no task yet; let it learn first.")
         return self.origin
+
+    def _assume_task(self) -> None:
+        """With no task attached, the policy file's description of one stands in."""
+        described = self._origin.task
+        self.task = SimpleNamespace(**described, description=lambda: dict(described))
 
     def _stored_settings(self, policy: Policy) -> Settings:
         return self.settings_type.checked(policy.settings)

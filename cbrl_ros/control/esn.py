@@ -63,9 +63,6 @@ class EsnActorCritic(Agent):
         return self
 
     def setup(self) -> None:
-        if self.task is None:
-            self._is_set_up = False
-            self.attach(Avoid())._is_set_up = True
         self._overridden = np.zeros(len(self.seeds), bool)
         self.interrupt()
 
@@ -143,6 +140,9 @@ class EsnActorCritic(Agent):
         """Wherever it has learned, it has learned to avoid."""
         task = Avoid(robot=self.profile).description()
         return replace(super()._policy(arrays, tuning), task=task)
+
+    def _assume_task(self) -> None:
+        self.attach(Avoid())
 
     def _stored_settings(self, policy: Policy) -> Any:
         settings = LearnerSettings.checked(policy.settings)

@@ -295,6 +295,9 @@ class Td3Cbrl(Agent):
         learner.update.actor.rate = actor_share * self.settings.actor_rate
         learner.update.critics.rate = critic_share * self.settings.critic_rate
 
+    def _assume_task(self) -> None:
+        """Its policy file holds all that acting needs."""
+
     def _stored_settings(self, policy: Policy) -> Td3Settings:
         """On the user's device, whichever it was trained on."""
         group = ScaledSettings if TaskPolicy.of(policy).scaling else Td3Settings
