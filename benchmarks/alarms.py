@@ -28,6 +28,7 @@ RINGS = {
     "khepera4": "corridor",
     "epuck2": "corridor_small",
     **dict.fromkeys(("thymio", "turtlebot3", "create3", "ros2_control"), "corridor_large"),
+    "jackal": "corridor_large",
 }
 FAULTS = ("stall", "slip", "frozen", "lifted")
 SEEDS = 40

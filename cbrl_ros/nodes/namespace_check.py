@@ -100,6 +100,8 @@ def refuse_second_deployment(namespace: str) -> None:
 
 
 def _senses(node: Node, listener: Any) -> bool:
+    if not listener.node_namespace.startswith("/"):  # discovery has yet to name its node
+        return False
     try:
         published = node.get_publisher_names_and_types_by_node(
             listener.node_name, listener.node_namespace

@@ -52,6 +52,17 @@ def test_a_simulation_refuses_the_namespace_of_a_robot_of_any_kind(graph, tmp_pa
     assert not there.commands
 
 
+def test_a_listener_whose_node_is_not_yet_known_is_no_robot(graph):
+    from rclpy.topic_endpoint_info import TopicEndpointInfo
+
+    from cbrl_ros.nodes.namespace_check import _senses
+
+    unnamed = TopicEndpointInfo(
+        node_name="_NODE_NAME_UNKNOWN_", node_namespace="_NODE_NAMESPACE_UNKNOWN_"
+    )
+    assert not _senses(graph.node, unnamed)
+
+
 @pytest.mark.parametrize(("node", "parameters"), [("sim", ()), ("guard", ("arm:=true",))])
 def test_so_do_the_nodes_of_a_simulation_that_is_started_by_hand(graph, node, parameters):
     with rehearsing(graph, load_profile("khepera")) as there:

@@ -32,9 +32,11 @@ def results(out, *arguments):
     return json.loads((out / "summary.json").read_text())
 
 
-def recorded_steps(folder):
+def driven_steps(folder):
+    """Not those in which the guard held the robot, as it does at the start."""
     with suppress(UserError):
-        return len(read_drive(folder).signals or ())
+        drive = read_drive(folder)
+        return drive.steps.given["follows"].sum() if drive.signals else 0
     return 0
 
 
@@ -123,7 +125,7 @@ def test_a_killed_runs_bag_opens_and_replays_without_the_policy_it_began_from(ru
         out,
     )
     try:
-        graph.until(lambda: command.poll() is not None or recorded_steps(out) >= 30)
+        graph.until(lambda: command.poll() is not None or driven_steps(out) >= 30)
     finally:
         processes = [*command.children(), command]
         for process in processes:
@@ -165,7 +167,7 @@ def test_on_a_robot_a_full_disk_stops_only_the_recording_and_the_bag_replays(dep
     patient = ("--timeout", 10, "--max-delay", 10, "--no-disarm-on-clock-jump")
     with deploy("--arm", *patient, robot="turtlebot3", world="corridor_large") as run:
         run.until_moving()
-        run.graph.until(lambda: recorded_steps(out) >= 10 and read_drive(out).commands)
+        run.graph.until(lambda: driven_steps(out) >= 10 and read_drive(out).commands)
         recorder, file = run.process("recorder"), out / "bag" / "bag_0.mcap"
         recorder.rlimit(resource.RLIMIT_FSIZE, (file.stat().st_size + 100,) * 2)
         next(line for line in run.command.stdout if "has stopped" in line)
