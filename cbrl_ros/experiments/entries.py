@@ -25,7 +25,7 @@ PAPERS = [
         "Anticipating rewards with echo state networks (Oubbati and others, 2011)",
         "cbrl_ros.experiments.esn_paper.entries",
         {
-            "fig3": "Experiment 1: foreseeing the penalty",
+            "fig3": "Experiment 1: predicting the penalty",
             "fig4": "Experiment 2: turning before it",
             "stability": "Stability against reservoir size and spectral radius",
         },
