@@ -83,10 +83,11 @@ class Td3Cbrl(Agent):
         return self
 
     def setup(self) -> None:
-        is_new = self.task and not self.origin
-        self._scaling = self.task.scaling if is_new else TaskPolicy.of(self._origin).scaling
-        if not is_new:
-            self.memory = TaskPolicy.of(self._origin).actor.memory
+        if self.task and not self.origin:
+            self._scaling = self.task.scaling
+        else:
+            stored = TaskPolicy.of(self._origin)
+            self._scaling, self.memory = stored.scaling, stored.actor.memory
         self._actors: Callable[[Floats], Floats] | None = None
         self._forget: Callable[[], object] = lambda: None  # clears the memory of those actors
         self._action: tuple[Floats, Floats] = np.empty(0), np.empty(0)
