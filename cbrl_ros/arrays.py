@@ -21,6 +21,11 @@ def pairs(first: Floats, second: Floats) -> Floats:
     return both
 
 
+def wrapped(angles: Floats) -> Floats:
+    """The same angles, from -π to π."""
+    return (angles + np.pi) % (2 * np.pi) - np.pi
+
+
 def checked_array(values: ArrayLike, shape: tuple[int, ...], what: str) -> Floats:
     """A user's numbers. One NaN would stay in a reservoir for good, so it is refused."""
     try:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from typing_extensions import Self
 
-from cbrl_ros.arrays import Floats
+from cbrl_ros.arrays import Floats, wrapped
 from cbrl_ros.control.agent import Agent
 from cbrl_ros.errors import UserError
 from cbrl_ros.tasks.reach import Reach
@@ -59,7 +59,7 @@ class GoalSeeker(HeadStraight):
     def setup(self) -> None:
         profile = self.task.profile
         self._rim = np.abs(profile.rim_points)
-        off_axis = np.abs(_wrapped(profile.bearings - HEADINGS[:, None]))
+        off_axis = np.abs(wrapped(profile.bearings - HEADINGS[:, None]))
         off_axis = np.maximum(off_axis - np.radians(profile.sensor_width) / 2, 0)
         self._along, self._across = np.cos(off_axis), np.sin(off_axis)
 
@@ -70,7 +70,7 @@ class GoalSeeker(HeadStraight):
         margin = gains.margin * np.maximum(needed, gains.least_margin)
         free = self._free_travel(observation[..., None, :-5], margin[..., None])
         cost = (
-            np.abs(_wrapped(HEADINGS - bearing))
+            np.abs(wrapped(HEADINGS - bearing))
             + gains.blocked_cost * np.maximum(1 - free / needed, 0)
             + gains.turn_cost * np.abs(HEADINGS)
             + gains.reversal_cost * np.maximum(-turning * np.sign(HEADINGS), 0)
@@ -130,7 +130,3 @@ class RouteFollower(GoalSeeker):
         most = (gaps / nearing).min(axis=-1, keepdims=True) / gains.warning_time
         speed = np.minimum(speed, np.maximum(most / profile.driving_speed, gains.least_speed))
         return super()._action(observation, speed, self.task.turn_for(turn))
-
-
-def _wrapped(angles: Floats) -> Floats:
-    return (angles + np.pi) % (2 * np.pi) - np.pi

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from cbrl_ros.arrays import Flags, Floats
+from cbrl_ros.arrays import Flags, Floats, wrapped
 
 SPEED_MARGIN = 1.2
 STAMP_ERROR_S = 0.2
@@ -17,7 +17,7 @@ def jumped(
     """Whether `move`, a change of (x, y) or (x, y, yaw), is more than a wheel rolls in the time."""
     rolled = np.hypot(move[..., 0], move[..., 1])
     if wheel_separation:
-        rolled += np.abs((move[..., 2] + np.pi) % (2 * np.pi) - np.pi) * wheel_separation / 2
+        rolled += np.abs(wrapped(move[..., 2])) * wheel_separation / 2
     too_far: Flags = rolled > SPEED_MARGIN * top_speed * (seconds + STAMP_ERROR_S)
     return too_far
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cbrl_ros.arrays import Floats, pairs
+from cbrl_ros.arrays import Floats, pairs, wrapped
 from cbrl_ros.robot.jumps import jumped
 from cbrl_ros.robot.profile import Profile
 
@@ -42,7 +42,7 @@ def action_of_wheels(wheels: Floats, turn_share: float, top_speed: float) -> Flo
 def wheel_travel(before: Floats, after: Floats, profile: Profile, seconds: float) -> Floats:
     """How far each wheel went between two poses; NaN if that is a jump in so short a time."""
     move = after - before
-    turn = (move[..., 2] + np.pi) % (2 * np.pi) - np.pi
+    turn = wrapped(move[..., 2])
     heading = before[..., 2] + turn / 2
     chord = move[..., 0] * np.cos(heading) + move[..., 1] * np.sin(heading)
     ahead = chord * (turn / 2 + 1e-9) / np.sin(turn / 2 + 1e-9)

@@ -6,7 +6,7 @@ of the middle, and yaw 0 faces the end wall.
 
 import numpy as np
 
-from cbrl_ros.arrays import Flags, Floats
+from cbrl_ros.arrays import Flags, Floats, wrapped
 from cbrl_ros.robot.kinematics import limit_wheels, wheels_from_twist
 from cbrl_ros.robot.profile import Profile
 
@@ -100,10 +100,6 @@ class Alley:
         error, share = np.nan_to_num(measured - y), travel / (SETTLING * reach)
         y += error * np.minimum(np.sqrt(2) * np.abs(share), 1)
         yaw += error * share / (SETTLING * reach)
-
-
-def wrapped(angles: Floats) -> Floats:
-    return (angles + np.pi) % (2 * np.pi) - np.pi
 
 
 def _point(pose: Floats) -> np.ndarray:

@@ -7,8 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from cbrl_ros.arrays import Flags, Floats
-from cbrl_ros.control.anticipation.alley import wrapped
+from cbrl_ros.arrays import Flags, Floats, wrapped
 from cbrl_ros.control.anticipation.episodes import AlleyEpisodes, Moment
 from cbrl_ros.control.anticipation.experiments import make_experiment
 from cbrl_ros.control.anticipation.settings import AnticipationSettings

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cbrl_ros.arrays import Floats
+from cbrl_ros.arrays import Floats, wrapped
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.robot.survey.finding import Finding
 from cbrl_ros.robot.survey.readings import scale_finding
@@ -142,7 +142,7 @@ def _dip(headings: Floats, readings: Floats, guess: float) -> tuple[float, float
     """The lowest point of a parabola through the readings near `guess`."""
     centre = guess
     for _ in range(3):
-        offsets = (headings - centre + math.pi) % math.tau - math.pi
+        offsets = wrapped(headings - centre)
         near = np.abs(offsets) < WINDOW
         if len(np.unique(offsets[near].round(2))) < FEWEST_SAMPLES:
             return None
