@@ -5,6 +5,10 @@ VENV ?= .venv
 JAZZY ?= .venv-jazzy
 UBUNTU ?= $(CURDIR)/.venv-ubuntu
 
+# Tests that run at once. Some wait for a robot's clock, so it is one more than there are cores.
+JOBS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
+PYTEST = -m pytest -n $(JOBS) --dist worksteal
+
 # A sourced ROS stays out: these environments have an rclpy of their own.
 CLEAN = env -u PYTHONPATH -u LD_LIBRARY_PATH -u AMENT_PREFIX_PATH
 INSTALL = -m pip install --quiet --disable-pip-version-check
@@ -17,10 +21,10 @@ demo: $(VENV)/.has-ros
 setup: $(VENV)/.has-all
 
 test: $(VENV)/.has-all
-	$(CLEAN) $(VENV)/bin/python -m pytest $(ARGS)
+	$(CLEAN) $(VENV)/bin/python $(PYTEST) $(ARGS)
 
 test-jazzy: $(JAZZY)/.has-jazzy
-	$(CLEAN) $(JAZZY)/bin/python -m pytest -m "ros and not td3 and not gazebo" $(ARGS)
+	$(CLEAN) $(JAZZY)/bin/python $(PYTEST) -m "ros and not td3 and not gazebo" $(ARGS)
 
 test-workspace: $(UBUNTU)/.has-ubuntu
 	$(CLEAN) .ci/workspace "$(UBUNTU)" $(ARGS)

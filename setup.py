@@ -70,7 +70,7 @@ setup(
         "jazzy": [f"ros-jazzy-{name}" for name in ROS_PACKAGES],
         "td3": TD3,
         "all": ROS_WHEELS + TD3,
-        "test": ["hypothesis", "psutil", "pytest", "pytest-timeout"],
+        "test": ["hypothesis", "psutil", "pytest", "pytest-timeout", "pytest-xdist"],
         "lint": ["mypy", "ruff"],
     },
     entry_points={"console_scripts": ["cbrl = cbrl_ros.cli.entry:main"]},

@@ -11,6 +11,9 @@ os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["GZ_IP"] = "127.0.0.1"
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+if worker := os.getenv("PYTEST_XDIST_WORKER"):  # each has a ROS graph and a Gazebo of its own
+    os.environ["ROS_DOMAIN_ID"] = str(40 + int(worker.removeprefix("gw")) % 60)
+    os.environ["GZ_PARTITION"] = worker
 # Started in a shell's background, pytest ignores Ctrl-C, and so would every command that it starts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

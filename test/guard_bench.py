@@ -1,7 +1,10 @@
 """A guard node, with the test as its robot, its actor and its clock.
 
 Time passes only in `step` and `wait`, so deadlines are judged by that clock and by no stopwatch.
+The guard's steady clock counts the bench's ticks, so a pause of the whole process is no fault.
 """
+
+from types import SimpleNamespace
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
@@ -16,15 +19,20 @@ from cbrl_ros.nodes.base import HISTORY_QOS, LOOP_QOS, time_message
 from cbrl_ros.nodes.commands import COMMAND_CLASSES
 from cbrl_ros.nodes.guard.node import GuardNode
 from cbrl_ros.nodes.simulation.driver_messages import DriverMessages, odometry_message
+from cbrl_ros.robot.holds import NO_STATES
 from cbrl_ros.robot.kinematics import advance_pose
 from cbrl_ros.robot.motion import wheels_of
 
 DEFAULTS = {"robot": "khepera", "use_sim_time": True, "arm": True}
+TICK_S = 0.01
 CREEP_S = 1e-7  # a clock that stood quite still would be a fault of its own
 
 
 class GuardBench:
-    def __init__(self, graph, listens_for="twist", **parameters):
+    def __init__(self, graph, monkeypatch, listens_for="twist", **parameters):
+        self._ticks, self._clock_runs = 0, True
+        steady = SimpleNamespace(monotonic=lambda: self._ticks * TICK_S)
+        monkeypatch.setattr("cbrl_ros.nodes.guard.node.time", steady)
         self.graph, node = graph, graph.node
         self.guard = graph.add(GuardNode, **{**DEFAULTS, **parameters})
         self.profile = profile = self.guard.profile
@@ -50,7 +58,7 @@ class GuardBench:
         self._button = node.create_publisher(Bool, topics.EMERGENCY_STOP, 1)
         self._teleop = node.create_publisher(Twist, topics.TELEOP, 1)
         self._stamped_teleop = node.create_publisher(TwistStamped, topics.TELEOP_STAMPED, 1)
-        self._ticker = node.create_timer(0.01, self._creep)
+        node.create_timer(TICK_S, self._tick)
         inputs = [*self._sensors, self._odometry, self._actor, self._button, self._teleop]
         graph.until(lambda: all(publisher.get_subscription_count() for publisher in inputs))
         graph.until(lambda: self.commands)
@@ -61,7 +69,8 @@ class GuardBench:
 
     @property
     def state(self):
-        return self.events[-1].data.partition(":")[0] if self.events else ""
+        kinds = (event.data.partition(":")[0] for event in reversed(self.events))
+        return next((kind for kind in kinds if kind not in NO_STATES), "")
 
     def wait(self, seconds):
         self.time += seconds
@@ -126,10 +135,10 @@ class GuardBench:
         return not any(wheels_of(command, self.profile).any() for command in self.commands[first:])
 
     def stop_clock(self):
-        self._ticker.cancel()
+        self._clock_runs = False
 
     def start_clock(self):
-        self._ticker.reset()
+        self._clock_runs = True
 
     def press(self, pressed):
         self._button.publish(Bool(data=pressed))
@@ -142,6 +151,8 @@ class GuardBench:
         else:
             self._teleop.publish(command.twist)
 
-    def _creep(self):
-        self.time += CREEP_S
-        self._clock.publish(Clock(clock=time_message(self.time)))
+    def _tick(self):
+        self._ticks += 1
+        if self._clock_runs:
+            self.time += CREEP_S
+            self._clock.publish(Clock(clock=time_message(self.time)))

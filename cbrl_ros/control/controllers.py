@@ -45,6 +45,7 @@ def make_agent(policy: str = "", agent: str = "", seed: int = 0, **settings: Any
     named: type[Agent] = find_class(
         BASELINES.get(policy) or AGENTS.get(agent or "esn", agent), Agent
     )
+    Agent.kinds[named.kind] = named  # of two classes with one name, the one in use reads its files
     if not is_file(policy):
         return named(seed=seed, **settings)
     stored = load_policy(policy)

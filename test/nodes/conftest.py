@@ -14,10 +14,10 @@ def graph(monkeypatch):
 
 
 @pytest.fixture
-def guard_bench(graph):
+def guard_bench(graph, monkeypatch):
     from guard_bench import GuardBench
 
-    return lambda **parameters: GuardBench(graph, **parameters)
+    return lambda **parameters: GuardBench(graph, monkeypatch, **parameters)
 
 
 @pytest.fixture

@@ -272,17 +272,12 @@ def test_an_obstacle_stops_the_robot_and_the_critic_hears_of_it(bench):
 
 
 def test_an_overdue_command_is_checked_again_against_readings_that_have_aged(bench):
-    for _ in range(20):  # on a busy machine, the guard may be held for a stopped clock instead
-        bench.ranges[2:4] = 0.085
-        bench.step()
-        assert not stopped(bench)
-        bench.wait(0.19)
-        bench.settle()
-        if stopped(bench):
-            break
-        bench.ranges[2:4] = 0.25
-        bench.drive()
-    assert stopped(bench)
+    bench.ranges[2:4] = 0.085
+    bench.step()
+    bench.graph.until(lambda: GuardStep(*bench.executed[-1].data).stamp > bench.time - 0.01)
+    assert not stopped(bench)
+    bench.wait(0.19)
+    bench.graph.until(lambda: stopped(bench))
 
 
 def test_a_robot_that_wants_stamps_gets_those_of_the_present(guard_bench):
