@@ -10,6 +10,7 @@ from cbrl_ros.arrays import Floats
 
 class Circle:
     corners: Any = np.empty(0, complex)
+    sides: Any = corners
 
     def __init__(self, radius: float) -> None:
         self.radius = self.inner_radius = radius

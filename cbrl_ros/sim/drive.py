@@ -41,13 +41,10 @@ class DriveSimulator:
         self.traction: Floats = np.ones(2)  # share of its turning that moves each wheel on
         self._range_errors = RangeErrors(profile, seeds, self.flaws)
         self._wheel_noise = normal_stream(seeds, 2, 2)
-        half_width = profile.sensor_width / 2
-        rays = 1 + 2 * int(np.ceil(half_width / RAY_SPACING_DEGREES))
-        fan = np.radians(np.linspace(-half_width, half_width, rays))
-        self._ray_bearings = (profile.bearings[:, None] + fan).ravel()
+        self._ray_bearings = ray_bearings(profile).ravel()
         self._to_rim = profile.outline.exit(0j, np.exp(1j * self._ray_bearings))
         if profile.sensor_positions:
-            self._to_rim = profile.insets.repeat(rays)
+            self._to_rim = profile.insets.repeat(len(self._ray_bearings) // profile.sensor_count)
 
     @property
     def world(self) -> World:
@@ -113,6 +110,13 @@ class DriveSimulator:
             for corner, side in zip(_placed(body.corners, pose), body.sides, strict=True):
                 overlaps |= solid.cast(corner, pose[:, 2:] + np.angle(side))[:, 0] < abs(side)
         return overlaps
+
+
+def ray_bearings(profile: Profile) -> Floats:
+    """[sensor, ray]"""
+    half_width = profile.sensor_width / 2
+    rays = 1 + 2 * int(np.ceil(half_width / RAY_SPACING_DEGREES))
+    return profile.bearings[:, None] + np.radians(np.linspace(-half_width, half_width, rays))
 
 
 def _placed(points: Any, pose: Floats) -> Floats:

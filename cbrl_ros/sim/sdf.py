@@ -6,7 +6,6 @@ from xml.etree.ElementTree import Element, SubElement, fromstring
 
 import numpy as np
 
-from cbrl_ros.errors import UserError
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.worlds.loading import load_world, world_for
 from cbrl_ros.worlds.sdf import read_sdf
@@ -42,11 +41,6 @@ def load_scene(
 
 
 def scene_of(world: World, profile: Profile | None, seed: int = 0) -> Scene:
-    if profile and (profile.footprint or profile.sensor_positions):
-        raise UserError(
-            f"Gazebo's robot is round, and '{profile.name}' has a footprint or sensor_positions; "
-            "set sim to builtin."
-        )
     if world.path and world.heights:
         _, document, floor_height, has_plane = read_sdf(world.path, world.heights)
         fence, meshes = upright_model("cbrl_fence", World("", world.fence), profile, "0.9 0.6 0.1")

@@ -59,6 +59,7 @@ def chosen_profile(builder: Builder) -> Profile:
 
 def simulated(builder: Builder, profile: Profile, drivers: Drivers, world: str, out: Out) -> System:
     """In lockstep with a simulator."""
+    from cbrl_ros.sim.gazebo.flaws import with_true_wheels
     from cbrl_ros.sim.sdf import scene_of
     from cbrl_ros.systems.gazebo import FALLBACK, choose_gazebo, with_gazebo
 
@@ -88,7 +89,8 @@ def simulated(builder: Builder, profile: Profile, drivers: Drivers, world: str, 
     opening.append(f"{profile.name} in {loaded.name} ({simulator}), topics under /{namespace}")
     system = builder.system(namespace, *opening, *notices, *drivers.notices)
     if gazebo and scene:
-        system = with_gazebo(system, gazebo, builder[GazeboSettings], scene, profile, start)
+        built = with_true_wheels(profile, seed, flaws.imperfect)
+        system = with_gazebo(system, gazebo, builder[GazeboSettings], scene, built, start)
     robot_topics = (*profile.range_topics, profile.odometry_topic, profile.command_topic)
     return isolated(system, robot_topics, simulation.localhost_only)
 

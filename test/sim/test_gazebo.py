@@ -53,6 +53,22 @@ def test_sensors_see_a_wall_that_the_robot_is_pushing():
         assert gazebo.true_ranges()[0, 2:4] == pytest.approx(0.001, abs=0.002)
 
 
+def test_a_footprint_with_a_scanner_and_unequal_wheels_sees_drifts_and_hits(tmp_path):
+    jackal = load_profile("jackal").changed(wheel_radius_scales=(1.01, 0.99))
+    (tmp_path / "room.sdf").write_text(world(room()))
+    with GazeboSimulator(load_scene(tmp_path / "room.sdf", jackal), jackal) as gazebo:
+        assert np.nanmedian(range_errors(gazebo, poses=3)) < 0.01
+        gazebo.place(np.zeros(3))
+        yaw = gazebo.odometry[0, 2]
+        drive(gazebo, 1, 1, steps=10)
+        assert gazebo.odometry[0, 2] == pytest.approx(yaw, abs=0.005)
+        assert gazebo.pose[0, 2] == pytest.approx(-0.02 / 0.43, abs=0.01)
+        assert not gazebo.touching[0]
+        drive(gazebo, 0.5, 0.5, steps=25)
+        assert gazebo.touching[0]
+        assert gazebo.true_ranges().min() == pytest.approx(0, abs=0.02)
+
+
 def test_walls_that_were_copied_with_their_names_all_stand(tmp_path):
     walls = [model(link(box(0.1)), pose(x, 0, 0, 0, 0, 0)) for x in (0.2, -0.2)]
     (tmp_path / "two.sdf").write_text(world(*walls).replace(' name="part"', ""))

@@ -44,9 +44,12 @@ def test_the_model_and_the_bridge_follow_the_profile(robot, tmp_path):
     profile = load_profile(robot)
     body = prepared(profile).find(f"world/model[@name='{model.MODEL}']")
     assert float(body.findtext("plugin/wheel_separation")) == profile.wheel_separation
-    assert float(body.findtext(".//collision[@name='shell']//radius")) == profile.radius
+    if profile.footprint:
+        assert len(body.findall(".//collision//box")) == len(profile.footprint)
+    else:
+        assert float(body.findtext(".//collision[@name='shell']//radius")) == profile.radius
     yaws = [float(s.findtext("pose").split()[5]) for s in body.findall(".//sensor[lidar]")]
-    assert yaws == pytest.approx(profile.bearings, abs=0.01)
+    assert yaws == pytest.approx([0] if model.has_scanner(profile) else profile.bearings, abs=0.01)
 
     write_bridge_table(tmp_path / "bridge.yaml", profile)
     bridged = {f"/{row['topic_name']}" for row in read_bridge_table(tmp_path / "bridge.yaml")}

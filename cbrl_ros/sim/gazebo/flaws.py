@@ -10,10 +10,14 @@ from cbrl_ros.sim.motors import Motors
 from cbrl_ros.sim.range_errors import RangeErrors
 
 
+def with_true_wheels(profile: Profile, seed: int, imperfect: bool) -> Profile:
+    """To build the model from. Its odometry goes by the stated radius, and so it drifts."""
+    scales = Flaws.of(profile, [seed], imperfect).wheel_radius_scales[0]
+    return profile.model_copy(update={"wheel_radius_scales": tuple(scales.tolist())})
+
+
 class StagedFlaws:
-    """The commands bear all of the delay, jitter and loss. The wheels keep their true radius, and
-    the sensors fire together.
-    """
+    """The commands bear all of the delay, jitter and loss, and the sensors fire together."""
 
     def __init__(self, profile: Profile, seed: int, imperfect: bool) -> None:
         flaws = Flaws.of(profile, [seed], imperfect)

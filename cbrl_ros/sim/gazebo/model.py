@@ -2,10 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
-from cbrl_ros.arrays import Floats
+import numpy as np
+
+from cbrl_ros.arrays import Floats, wrapped
 from cbrl_ros.robot.profile import Profile
-from cbrl_ros.sim.drive import RAY_SPACING_DEGREES
+from cbrl_ros.sim.drive import ray_bearings
 from cbrl_ros.worlds.world import Heights
 
 MODEL = "cbrl_robot"
@@ -21,6 +24,7 @@ SENSOR_HEIGHT_M = 0.03
 # A wall nearer than a sensor's minimum reads as open space, so each sensor sits inside the body.
 SETBACK_M = 0.01
 MIN_RANGE_M = 0.0005
+FINEST_BEAM = math.radians(0.5)
 # Gazebo reads a ray from the pixel beside the middle of a 128-pixel, 90° view.
 HALF_PIXEL = math.atan(1 / 128)
 SEEN_BY_SENSORS = 0b10
@@ -56,13 +60,28 @@ class PhysicsTiming:
         return 1000 / (self.period_ms + 1e-7)
 
 
+def has_scanner(profile: Profile) -> bool:
+    """One lidar then serves all sectors. Gazebo's time goes with the number of lidars."""
+    sectors = profile.range_type == "LaserScan" and profile.sensor_width
+    return bool(sectors and not profile.sensor_positions)
+
+
 def range_topics(profile: Profile) -> list[str]:
-    return [f"gazebo/ir{index}" for index in range(profile.sensor_count)]
+    return [f"gazebo/ir{k}" for k in range(1 if has_scanner(profile) else profile.sensor_count)]
 
 
-def setback(profile: Profile) -> float:
-    """How far inside the rim a sensor sits. A fan starts at the centre, like the built-in."""
-    return profile.radius if profile.sensor_width else min(SETBACK_M, profile.radius)
+def scanner_beams(profile: Profile) -> tuple[Floats, Any]:
+    """The bearings of as few beams as serve, and for each [sensor, ray] the index of its beam."""
+    steps = np.rint(wrapped(ray_bearings(profile)) / FINEST_BEAM).astype(int)
+    stride = max(np.gcd.reduce(steps.ravel() - steps.min()), 1)
+    beams = np.arange(steps.min(), steps.max() + 1, stride)
+    return FINEST_BEAM * beams, (steps - steps.min()) // stride
+
+
+def setbacks(profile: Profile) -> Floats:
+    """How far inside the rim each [sensor, ray] starts. Fans start where the built-in ones do."""
+    rim = profile.outline.exit(profile.ray_origins[:, None], np.exp(1j * ray_bearings(profile)))
+    return rim if profile.sensor_width else np.full_like(rim, SETBACK_M)
 
 
 def robot_model(profile: Profile, pose: Floats, floor: float, command_topic: str) -> str:
@@ -73,8 +92,8 @@ def robot_model(profile: Profile, pose: Floats, floor: float, command_topic: str
 <model name="{MODEL}">
   <pose>{x} {y} {floor} 0 0 {yaw}</pose>
   {_body(profile)}
-  {_wheel(profile, "left", 1)}
-  {_wheel(profile, "right", -1)}
+  {_wheel(profile, "left", 1, profile.wheel_radius_scales[0])}
+  {_wheel(profile, "right", -1, profile.wheel_radius_scales[1])}
   <plugin filename="gz-sim-diff-drive-system" name="gz::sim::systems::DiffDrive">
     <left_joint>left_axle</left_joint>
     <right_joint>right_axle</right_joint>
@@ -110,24 +129,42 @@ def _body(profile: Profile) -> str:
     </collision>"""
         for name, side in (("front", 1), ("rear", -1))
     )
-    sensors = "".join(_sensor(profile, index) for index in range(profile.sensor_count))
+    shell = _shell(profile, (bottom + top) / 2, top - bottom)
+    solids = "".join(
+        f'<collision name="{name}">{shape}{surface(0, MEETS_SHELL)}</collision>'
+        for name, shape in shell.items()
+    )
+    touched = "".join(f"<collision>{name}</collision>" for name in shell)
     # With its mass at floor level, the body does not rock when the wheels pull.
     return f"""
   <link name="base_link">
     {_inertial(MASS_KG, MASS_KG * radius**2 / 2)}
-    <collision name="shell">
-      <pose>0 0 {(bottom + top) / 2} 0 0 0</pose>
-      <geometry>{_cylinder(radius, top - bottom)}</geometry>
-      {surface(0, MEETS_SHELL)}
-    </collision>
+    {solids}
     <sensor name="bumper" type="contact">
-      <contact><collision>shell</collision><topic>/{CONTACTS}</topic></contact>
-    </sensor>{casters}{sensors}{_looks(profile)}
+      <contact>{touched}<topic>/{CONTACTS}</topic></contact>
+    </sensor>{casters}{_sensors(profile)}{_looks(profile)}
   </link>"""
 
 
-def _wheel(profile: Profile, name: str, side: int) -> str:
-    radius, mass = profile.wheel_radius, MASS_KG / 20
+def _shell(profile: Profile, middle: float, height: float) -> dict[str, str]:
+    """Shapes by name. A footprint is a plate just inside each of its sides."""
+    if not profile.footprint:
+        cylinder = _cylinder(profile.radius, height)
+        return {"shell": f"<pose>0 0 {middle} 0 0 0</pose><geometry>{cylinder}</geometry>"}
+    body, plates = profile.outline, {}
+    thickness = body.inner_radius / 10
+    for index, (corner, side) in enumerate(zip(body.corners, body.sides, strict=True)):
+        places = corner + side / 2 + np.array([0.5j, -0.5j]) * thickness * side / abs(side)
+        place = places[body.gap(places).argmin()]
+        plates[f"shell{index}"] = (
+            f"<pose>{place.real} {place.imag} {middle} 0 0 {np.angle(side)}</pose>"
+            f"<geometry><box><size>{abs(side)} {thickness} {height}</size></box></geometry>"
+        )
+    return plates
+
+
+def _wheel(profile: Profile, name: str, side: int, scale: float) -> str:
+    radius, mass = scale * profile.wheel_radius, MASS_KG / 20
     tyre = _visual("tyre", _cylinder(radius, radius / 2), "0.05 0.05 0.05", roll=math.pi / 2)
     hub = _visual("hub", _cylinder(radius / 2, radius / 1.8), "0.9 0.9 0.9", roll=math.pi / 2)
     # A sphere touches the floor at one point, where a cylinder would scrub in every turn.
@@ -149,27 +186,36 @@ def _wheel(profile: Profile, name: str, side: int) -> str:
   </joint>"""
 
 
-def _sensor(profile: Profile, index: int) -> str:
-    bearing, half_width = profile.bearings[index], math.radians(profile.sensor_width) / 2
-    rays = 1 + 2 * math.ceil(profile.sensor_width / 2 / RAY_SPACING_DEGREES)
-    mount = profile.radius - setback(profile)
-    height = profile.sensor_height or min(SENSOR_HEIGHT_M, 0.9 * profile.body_height)
+def _sensors(profile: Profile) -> str:
+    if has_scanner(profile):
+        return _lidar(profile, 0, 0j, 0, 0, scanner_beams(profile)[0])
+    fan, places, aim = ray_bearings(profile)[0] - profile.bearings[0], profile.ray_origins, 0.0
     # In a fan the outer rays matter most, and they are truest when it is not turned.
-    aim = 0 if profile.sensor_width else HALF_PIXEL
+    if not profile.sensor_width:
+        places, aim = profile.rim_points - SETBACK_M * np.exp(1j * profile.bearings), HALF_PIXEL
+    return "".join(
+        _lidar(profile, index, places[index], -HALF_PIXEL, bearing + aim, fan)
+        for index, bearing in enumerate(profile.bearings)
+    )
+
+
+def _lidar(
+    profile: Profile, index: int, place: complex, pitch: float, yaw: float, beams: Floats
+) -> str:
+    height = profile.sensor_height or min(SENSOR_HEIGHT_M, 0.9 * profile.body_height)
     # Noise can bring a wall just out of reach into it.
-    reach = profile.sensor_reach + 5 * profile.range_noise + setback(profile)
+    reach = profile.sensor_reach + 5 * profile.range_noise + setbacks(profile).max()
     return f"""
     <sensor name="ir{index}" type="gpu_lidar">
-      <pose>{mount * math.cos(bearing)} {mount * math.sin(bearing)} {height}
-        0 {-HALF_PIXEL} {bearing + aim}</pose>
+      <pose>{place.real} {place.imag} {height} 0 {pitch} {yaw}</pose>
       <topic>/{range_topics(profile)[index]}</topic>
       <update_rate>{PhysicsTiming.of(profile).rate}</update_rate>
       <lidar>
         <scan>
           <horizontal>
-            <samples>{rays}</samples>
-            <min_angle>{-half_width}</min_angle>
-            <max_angle>{half_width}</max_angle>
+            <samples>{len(beams)}</samples>
+            <min_angle>{beams[0]}</min_angle>
+            <max_angle>{beams[-1]}</max_angle>
           </horizontal>
         </scan>
         <range><min>{MIN_RANGE_M}</min><max>{reach}</max></range>
@@ -179,7 +225,7 @@ def _sensor(profile: Profile, index: int) -> str:
 
 
 def _looks(profile: Profile) -> str:
-    radius = profile.radius
+    radius = profile.outline.inner_radius
     unit = max(radius, 1.5 * profile.wheel_radius) / 65
     parts = [
         _visual("chassis", _cylinder(0.62 * radius, 18 * unit), "0.1 0.1 0.1", z=13 * unit),

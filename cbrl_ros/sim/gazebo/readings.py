@@ -7,8 +7,8 @@ import numpy as np
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.robot.profile import Profile
+from cbrl_ros.sim.gazebo import model
 from cbrl_ros.sim.gazebo.flaws import StagedFlaws
-from cbrl_ros.sim.gazebo.model import ODOMETRY, TRUE_POSE, range_topics, setback
 
 MAX_WAITING = 100
 PATIENCE_S = 120.0
@@ -32,8 +32,8 @@ class Gatherer:
     """Messages may come late, in any order across topics, or not at all."""
 
     def __init__(self, profile: Profile, seed: int, imperfect: bool = False) -> None:
-        self._profile = profile
-        self._sensors = range_topics(profile)
+        self._sensors, self._setbacks = model.range_topics(profile), model.setbacks(profile)
+        self._beams = (0, model.scanner_beams(profile)[1]) if model.has_scanner(profile) else ...
         self.flaws = StagedFlaws(profile, seed, imperfect)
         self._waiting: dict[int, dict[str, Any]] = {}
         self._touched = False
@@ -56,8 +56,8 @@ class Gatherer:
         return self.flaws.sense(readings.true_ranges)
 
     def _readings(self, stamp_ns: int, parts: dict[str, Any]) -> GazeboReadings:
-        true_ranges = np.array([min(parts[topic]) for topic in self._sensors])
-        true_ranges -= setback(self._profile)
+        rays = np.array([parts[topic] for topic in self._sensors])[self._beams]
+        true_ranges = (rays - self._setbacks).min(axis=1)
         touching, self._touched = self._touched, False
-        odometry, pose = np.array(parts[ODOMETRY]), np.array(parts[TRUE_POSE])
+        odometry, pose = np.array(parts[model.ODOMETRY]), np.array(parts[model.TRUE_POSE])
         return GazeboReadings(stamp_ns, true_ranges, odometry, pose, touching)

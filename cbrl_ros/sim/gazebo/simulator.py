@@ -19,6 +19,7 @@ from cbrl_ros.errors import UserError
 from cbrl_ros.robot.kinematics import limit_wheels, twist_from_wheels
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.gazebo import model
+from cbrl_ros.sim.gazebo.flaws import with_true_wheels
 from cbrl_ros.sim.gazebo.installation import require_bindings
 from cbrl_ros.sim.gazebo.readings import NO_READINGS, PATIENCE_S, Gatherer, GazeboReadings
 from cbrl_ros.sim.gazebo.stage import set_stage
@@ -44,7 +45,7 @@ class GazeboSimulator:
         scene = scene.for_robot(profile, seed)
         self.world, self.profile = scene.world, profile
         self.floor = floor_of(scene.world, profile.radius)
-        self._scene = scene
+        self._scene, self._built = scene, with_true_wheels(profile, seed, imperfect)
         self._start = self.floor.start_pose(seed) if start is None else start
         self._gazebo = require_bindings()
         self._message = self._gazebo.bindings.message
@@ -55,7 +56,7 @@ class GazeboSimulator:
         with ExitStack() as stack:
             folder = Path(stack.enter_context(TemporaryDirectory(prefix="cbrl-gazebo-")))
             self.stage = set_stage(
-                *(self._gazebo, folder, self._scene, self.profile, self._start),
+                *(self._gazebo, folder, self._scene, self._built, self._start),
                 real_time_factor=0,
                 lockstep=True,
             )
