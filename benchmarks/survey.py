@@ -18,7 +18,6 @@ from surveyed import SHIPPED, SimulatedLink, robot_named
 
 from cbrl_ros.errors import UserError
 from cbrl_ros.sim.scoring import net_speeds
-from cbrl_ros.tools.moves import Hindered
 
 
 def check(profile, seed):
@@ -34,7 +33,7 @@ def init(profile, seed):
     link = SimulatedLink(profile, seed, imperfect=True)
     try:
         found = link.init().profile()
-    except (Hindered, UserError) as error:
+    except UserError as error:
         print(f"  seed {seed}: {error}")
         return {"written": False, "touched": link.touched}
     order = np.argsort(profile.sensor_frames) if profile.sensor_frames else slice(None)

@@ -94,10 +94,7 @@ def run_cbrl(cbrl, words):
         name = value_of("--robot", words, "turtlebot3")
         robot = rehearsing(["rehearse", "corridor_large", "--robot", name, *own])
     with robot:
-        for _ in range(5 if words[0] == "init" else 1):  # a busy machine can make a robot late
-            status, printed = cbrl(*words)
-            if not status:
-                break
+        status, printed = cbrl(*words)
     if words[0] == "check":  # it may rightly find that a busy machine is late
         assert status in (0, 1) and re.search(r"odom +Odometry", printed), printed
     else:

@@ -13,6 +13,7 @@ from cbrl_ros.tools.standalone import own_context
 def check(profile: Profile, settings: CheckSettings) -> Report:
     """Goes on as if each finding had been followed, so that one cause is named only once."""
     with own_context() as (context, ending), check_node(profile, settings, context, ending) as node:
+        node.outlast_stalls()
         findings = resting_findings(node.sensors, profile)
         profile = amended(profile, findings)
         report = node.report(profile)

@@ -12,7 +12,7 @@ from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
-from rclpy.qos import qos_profile_sensor_data
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 
 from cbrl_ros.arrays import Floats
@@ -34,6 +34,9 @@ from cbrl_ros.tools.diagnosis import Endpoint, Heard, Report
 from cbrl_ros.tools.moves import PATIENCE_S, Hindered
 
 SPIN_S = 0.01
+FEWEST_MESSAGES = 5
+# Best effort meets every publisher. A long queue loses nothing while this computer is busy.
+QOS = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)
 RANGE = "sensor_msgs/msg/Range"
 VARIANCE = bytes(4)  # the float32 that Range has had at its end since Iron
 
@@ -42,11 +45,13 @@ class CheckNode(Node):
     def __init__(self, profile: Profile, ending: Event, **options: Any) -> None:
         super().__init__("check", start_parameter_services=False, enable_rosout=False, **options)
         self.profile, self._ending = profile, ending
-        self._born = time.monotonic()
+        self.discovered_at = time.monotonic() + DISCOVERY_S
+        self._count = 0
         self._wheels: Wheels | None = None
         self._hazards: set[Hazard] = set()
         self.sensors = [self._hear(t, range_message_type(profile)) for t in profile.range_topics]
         self.odometry = self._hear(profile.odometry_topic, ODOMETRY_TYPE)
+        self._streams = [*self.sensors, self.odometry]
         self.commands = CommandPublisher(self, profile)
         self._stopped = False
         subscribe_to_switch(self, topics.EMERGENCY_STOP, self._on_stop)
@@ -58,24 +63,40 @@ class CheckNode(Node):
         return self.get_clock().now().nanoseconds * 1e-9
 
     def spin(self, seconds: float, until: Callable[[], bool] = bool) -> None:
+        """Ends with the queues read, however long this computer was busy with other things."""
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline and not until():
             if self._ending.is_set():
                 raise KeyboardInterrupt
             self._spinner.spin_once(timeout_sec=SPIN_S)
+        late = time.monotonic() > deadline + 2 * SPIN_S
+        for _ in range(QOS.depth * len(self._streams) * late):
+            before = self._count
+            for _ in range(2):  # one turn may go to a timer or a switch
+                self._spinner.spin_once(timeout_sec=0)
+            if self._count == before:
+                break
 
     def listen(self, wait: float, seconds: float) -> None:
-        streams = [*self.sensors, self.odometry]
+        streams = self._streams
         self.spin(wait, lambda: all(h.arrives for h in streams) and not self.commands.problem())
+        alive = [heard for heard in streams if heard.messages]
         for heard in streams:
             heard.messages.clear()
             heard.arrivals.clear()
-        self.spin(max(seconds, 4 * self.profile.sensor_period))
+        self.spin(seconds)
+        self.spin(PATIENCE_S, lambda: all(len(h.messages) >= FEWEST_MESSAGES for h in alive))
+
+    def outlast_stalls(self) -> None:
+        """A few seconds cannot tell a poor link from one that stalled once, so it listens on."""
+        for _ in range(round(PATIENCE_S)):
+            if any(any(diagnosis.timing_problems(h, self.profile)) for h in self._streams):
+                self.spin(1.0)
 
     @contextmanager
     def driving(self) -> Iterator[None]:
         """Zero is the last thing sent."""
-        self.spin(self._born + DISCOVERY_S - time.monotonic())
+        self.spin(self.discovered_at - time.monotonic())
         if self._stopped:
             raise Hindered("The robot was not nudged: release the emergency stop first.")
         if objection := other_guard(self, own=0):
@@ -96,9 +117,8 @@ class CheckNode(Node):
 
     def interruption(self) -> str:
         """Silence goes by real time, so that a stopped clock stops the robot too."""
-        periods = [self.profile.sensor_period] * len(self.sensors) + [self.profile.odometry_period]
-        for heard, period in zip((*self.sensors, self.odometry), periods, strict=True):
-            if time.monotonic() - heard.last_heard > period + JITTER_S:
+        for heard in self._streams:
+            if time.monotonic() - heard.last_heard > heard.period(self.profile) + JITTER_S:
                 return f"{heard.topic} has fallen silent"
         fault = self._wheels and self._wheels.fault()
         return fault.text if fault else next((hazard.value for hazard in self._hazards), "")
@@ -121,14 +141,14 @@ class CheckNode(Node):
                 topics_with[problem].append(heard.topic)
 
         for heard, source in zip(self.sensors, range_sources(profile), strict=True):
-            note(heard, self._stream_problems(heard, source.topic, profile.sensor_period, "sensor"))
+            note(heard, self._stream_problems(heard, source.topic))
             values = ""
             if heard.messages and with_ranges:
                 note(heard, diagnosis.range_problems(heard, source, profile))
                 values = diagnosis.range_values(diagnosis.read_ranges(heard, source), profile)
             report.add(heard, values)
-        heard, period = self.odometry, profile.odometry_period
-        note(heard, self._stream_problems(heard, profile.odometry_topic, period, "odometry"))
+        heard = self.odometry
+        note(heard, self._stream_problems(heard, profile.odometry_topic))
         note(heard, diagnosis.odometry_problems(heard))
         report.add(heard, diagnosis.odometry_values(heard) if heard.messages else "")
         report.problems += [f"{', '.join(t)}: {problem}" for problem, t in topics_with.items()]
@@ -141,15 +161,13 @@ class CheckNode(Node):
 
     def _hear(self, topic: str, type_name: str) -> Heard:
         heard = Heard(self.resolve_topic_name(topic), type_name)
-        # Best effort meets every publisher; reliable would miss a best-effort one.
         # Raw, since rclpy silently drops a message that it cannot decode.
         keep = partial(self._keep, heard)
-        self.create_subscription(
-            message_class(type_name), topic, keep, qos_profile_sensor_data, raw=True
-        )
+        self.create_subscription(message_class(type_name), topic, keep, QOS, raw=True)
         return heard
 
     def _keep(self, heard: Heard, data: bytes) -> None:
+        self._count += 1
         message = _decoded(data, heard.type)
         if message is None:
             heard.undecodable = True
@@ -159,16 +177,16 @@ class CheckNode(Node):
         heard.arrivals.append(self.now())
         heard.last_heard = time.monotonic()
 
-    def _stream_problems(self, heard: Heard, relative: str, period: float, kind: str) -> list[str]:
+    def _stream_problems(self, heard: Heard, relative: str) -> list[str]:
         heard.endpoints = _endpoints(self._publishing_nodes(heard.topic))
         if heard.endpoints:
-            return list(diagnosis.stream_problems(heard, period, kind))
+            return list(diagnosis.stream_problems(heard, self.profile))
         graph = {
             topic: types
             for topic, types in self.get_topic_names_and_types()
             if {p.node_name for p in self.get_publishers_info_by_topic(topic)} - {self.get_name()}
         }
-        setting = "range_topics" if kind == "sensor" else "odometry_topic"
+        setting = "odometry_topic" if heard.is_odometry else "range_topics"
         return [diagnosis.absence(heard, relative, setting, graph)]
 
     def _publishing_nodes(self, topic: str) -> list[Any]:

@@ -10,7 +10,7 @@ from cbrl_ros.arrays import Floats
 from cbrl_ros.nodes.channel import FUTURE_S, OTHER_CLOCK_S
 from cbrl_ros.nodes.settings import Safety
 from cbrl_ros.robot.guard import GuardSettings
-from cbrl_ros.robot.motion import pose_of
+from cbrl_ros.robot.motion import ODOMETRY_TYPE, pose_of
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.robot.ranges import RangeSource, stamp_seconds
 from cbrl_ros.robot.raw_readings import declared_limits
@@ -50,6 +50,13 @@ class Heard:
     @property
     def arrives(self) -> bool:
         return bool(self.messages) or self.undecodable
+
+    @property
+    def is_odometry(self) -> bool:
+        return self.type == ODOMETRY_TYPE
+
+    def period(self, profile: Profile) -> float:
+        return profile.odometry_period if self.is_odometry else profile.sensor_period
 
     @property
     def stamps(self) -> Floats | None:
@@ -126,10 +133,10 @@ def absence(heard: Heard, relative: str, setting: str, graph: dict[str, list[str
     )
 
 
-def stream_problems(heard: Heard, period: float, kind: str) -> Iterator[str]:
-    """Of a topic that has a publisher. `kind` is 'sensor' or 'odometry'."""
+def stream_problems(heard: Heard, profile: Profile) -> Iterator[str]:
+    """Of a topic that has a publisher."""
     if other := {each.type for each in heard.endpoints} - {heard.type}:
-        setting = "range_type or range_topics" if kind == "sensor" else "odometry_topic"
+        setting = "odometry_topic" if heard.is_odometry else "range_type or range_topics"
         yield f"carries {other.pop()}, not {heard.type}: set {setting} in the profile."
         return
     if len(heard.endpoints) > 1:
@@ -140,29 +147,29 @@ def stream_problems(heard: Heard, period: float, kind: str) -> Iterator[str]:
             "comes from a driver on Humble or older, whose Range messages this ROS 2 cannot read: "
             "run cbrl_ros on Humble, or build the driver on this distribution."
         )
-        return
-    if heard.undecodable:
+    elif heard.undecodable:
         yield (
             f"arrives, but the driver has another definition of {short_type(heard.type)}: run "
             "both on the same ROS 2 distribution, with the same version of that message."
         )
-        return
-    if not heard.messages:
+    elif not heard.messages:
         yield (
             "has a publisher, but nothing arrives: see that the device is on, and that no "
             "firewall blocks UDP."
         )
-        return
-    needed = SLOWEST_SHARE / period
-    if kind == "odometry":
-        needed = min(needed, 1 / Safety().timeout)
-    if heard.rate < needed:
-        fix = (
-            "set sensor_rate, and control_rate no higher, in the profile"
-            if kind == "sensor"
-            else "deploy with --no-needs-odometry"
-        )
-        yield f"comes at {heard.rate:.1f} Hz, not {1 / period:.3g}: fix the link, or {fix}."
+    yield from timing_problems(heard, profile)
+
+
+def timing_problems(heard: Heard, profile: Profile) -> Iterator[str]:
+    rate, fix = (
+        1 / heard.period(profile),
+        "set sensor_rate, and control_rate no higher, in the profile",
+    )
+    needed = SLOWEST_SHARE * rate
+    if heard.is_odometry:
+        needed, fix = min(needed, 1 / Safety().timeout), "deploy with --no-needs-odometry"
+    if heard.messages and heard.rate < needed:
+        yield f"comes at {heard.rate:.1f} Hz, not {rate:.3g}: fix the link, or {fix}."
     stamps, age = heard.stamps, heard.age
     if stamps is None or age is None:
         return

@@ -11,12 +11,13 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from cbrl_ros.arrays import Floats
+from cbrl_ros.errors import UserError
 from cbrl_ros.robot.kinematics import twist_from_wheels
 from cbrl_ros.robot.motion import pose_of
 from cbrl_ros.robot.motion_model import MotionModel
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.robot.survey.readings import quaternion_problem
-from cbrl_ros.tools.diagnosis import Heard
+from cbrl_ros.tools.diagnosis import Heard, poses_at
 
 TICK_S = 0.05
 PATIENCE_S = 10.0
@@ -32,7 +33,7 @@ NOT_MOVED = (
 )
 
 
-class Hindered(Exception):
+class Hindered(UserError):
     """Why the robot cannot be moved any more, with the fix."""
 
 
@@ -50,12 +51,16 @@ class RobotLink(Protocol):
 
 
 class Move(NamedTuple):
-    """`told` and `made` are (metres ahead, radians left). The robot stands at both times."""
+    """`told` and `made` are (metres ahead, radians left). The robot stands at both times.
+
+    `speed_share` is the usual speed by the odometry over the commanded one.
+    """
 
     start: float
     end: float
     told: Floats
     made: Floats
+    speed_share: float
 
 
 class RobotMover:
@@ -109,7 +114,7 @@ class RobotMover:
         profile, start, before = self._profile, self._link.now(), self._made.copy()
         wheels = wheels * min(1, FASTEST_SHARE * profile.max_wheel_speed / np.abs(wheels).max())
         wheels = wheels * max(1, self._slowest / np.abs(wheels).min())
-        speed, driven = float(np.abs(wheels).max()), 0.0
+        speed, driven, first = float(np.abs(wheels).max()), 0.0, self._read
         twist = np.array(twist_from_wheels(wheels, profile.wheel_separation))
         # A wheel that is wired the wrong way makes a turn a drive, which nothing has allowed for.
         astray = 0.1 * profile.radius if not twist[0] else math.inf
@@ -122,7 +127,17 @@ class RobotMover:
                 break
             driven += self._tick(wheels)
         self._settle()
-        return Move(start, self._link.now(), twist * driven, self._made - before)
+        share = self._usual_speed(first) / speed
+        return Move(start, self._link.now(), twist * driven, self._made - before, share)
+
+    def _usual_speed(self, first: int) -> float:
+        """Of the faster wheel since that message. Half of the travel was made at least so fast."""
+        times = np.unique(self._link.odometry.times[first:])
+        x, y, turn = np.diff(poses_at(self._link.odometry, times), axis=0).T
+        travel = np.hypot(x, y) + np.abs(turn) * self._profile.wheel_separation / 2
+        speeds = travel / np.diff(times)
+        order = speeds.argsort()
+        return float(speeds[order][travel[order].cumsum().searchsorted(travel.sum() / 2)])
 
     def _tick(self, wheels: Floats) -> float:
         """Gives for how long the wheels were told to turn."""

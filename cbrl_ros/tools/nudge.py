@@ -53,7 +53,7 @@ class Nudge:
                 "Told to turn, it drove: one wheel is reversed or stuck; fix the driver."
             )
         if turn.made[1] > -0.1 * turn.told[1]:
-            _judge(turn.made[1] / turn.told[1], "turn", "each of wheel_radius and wheel_separation")
+            _judge(turn, 1, "turn", "each of wheel_radius and wheel_separation")
         if self.profile.range_type == "LaserScan":
             self._survey_scanner(turn)
         else:
@@ -233,7 +233,7 @@ class Nudge:
             )
         if turn.made[1] < 0:
             raise Hindered("Told to turn left, it turned right: swap the two wheels in the driver.")
-        _judge(made / told, "distance", "wheel_radius")
+        _judge(move, 0, "distance", "wheel_radius")
 
 
 def _between(heard: Heard, start: float, end: float) -> tuple[Floats, list[Any]]:
@@ -243,10 +243,12 @@ def _between(heard: Heard, start: float, end: float) -> tuple[Floats, list[Any]]
     return heard.times[first:last], heard.messages[first:last]
 
 
-def _judge(ratio: float, quantity: str, size: str) -> None:
+def _judge(move: Move, axis: int, quantity: str, size: str) -> None:
+    """A command that comes late changes how far the robot goes, but not how fast."""
+    ratio = move.made[axis] / move.told[axis]
     if abs(ratio) < 0.1:
         raise Hindered(NOT_MOVED)
-    if not abs(ratio - 1) <= TOLERANCE:
+    if not min(abs(ratio - 1), abs(move.speed_share - 1)) <= TOLERANCE:
         raise Hindered(
             f"The odometry gives {ratio:.0%} of the {quantity} commanded: see that {size} is "
             "right in the profile and in the driver, and that no speed limit is lower."

@@ -1,7 +1,7 @@
 """A ROS context for a command that runs one node of its own."""
 
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event
 
@@ -15,10 +15,19 @@ def own_context() -> Iterator[tuple[Context, Event]]:
     """A signal only sets the event, so the context is still there for a last command."""
     ending, context = Event(), Context()
     context.init(args=[])
-    earlier = {number: signal.signal(number, lambda *_: ending.set()) for number in STOP_SIGNALS}
+    with handling(lambda *_: ending.set()):
+        try:
+            yield context, ending
+        finally:
+            context.destroy()
+
+
+@contextmanager
+def handling(handler: Callable[..., object]) -> Iterator[None]:
+    """Of the signals that end a command."""
+    earlier = {number: signal.signal(number, handler) for number in STOP_SIGNALS}
     try:
-        yield context, ending
+        yield
     finally:
-        context.destroy()
-        for number, handler in earlier.items():
-            signal.signal(number, handler)
+        for number, each in earlier.items():
+            signal.signal(number, each)

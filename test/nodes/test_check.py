@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 from types import SimpleNamespace as Message
 
 import numpy as np
@@ -25,7 +26,7 @@ def heard(period=0.1, age=0.01, kind=RANGE, publishers=1, count=10, **fields):
 
 
 def problems(topic):
-    found = list(diagnosis.stream_problems(topic, 0.1, "sensor"))
+    found = list(diagnosis.stream_problems(topic, KHEPERA))
     if topic.messages:
         found += diagnosis.range_problems(topic, range_sources(KHEPERA)[0], KHEPERA)
     return found
@@ -75,16 +76,12 @@ def test_an_absent_topic_is_looked_for_elsewhere(graph_topics, fix):
 
 
 @pytest.fixture
-def check_until(graph, cbrl):
-    """A busy machine can make a robot late, so the check is run until it says `expected`."""
-
+def check_saying(graph, cbrl):
     def check(expected, robot, *arguments):
         arguments = ["--robot", robot, "--namespace", graph.namespace, "--listen", 0.5, *arguments]
-        for _ in range(10):
-            status, printed = cbrl("check", *arguments)
-            if expected in printed:
-                return status, printed
-        pytest.fail(printed)
+        status, printed = cbrl("check", *arguments)
+        assert expected in printed
+        return status, printed
 
     return check
 
@@ -101,38 +98,51 @@ def check_until(graph, cbrl):
         ("ros2_control", "diff_drive_controller/cmd_vel TwistStamped"),
     ],
 )
-def test_a_working_robot_passes_and_is_sent_nothing(graph, check_until, name, row):
+def test_a_working_robot_passes_and_is_sent_nothing(graph, check_saying, name, row):
     with rehearsing(graph, load_profile(name), loss=0) as robot:
-        status, printed = check_until("matches the profile", name)
+        status, printed = check_saying("matches the profile", name)
     assert status == 0
     assert row in " ".join(printed.split())
     assert not robot.commands
 
 
 @pytest.mark.ros
-def test_a_robot_that_wants_the_other_twist_is_named_and_not_nudged(graph, check_until):
+def test_a_computer_that_stalls_while_it_listens_blames_no_robot(graph, check_saying, monkeypatch):
+    from cbrl_ros.tools.check_node import CheckNode
+
+    def spin(node, seconds, until=bool, spin=CheckNode.spin):
+        time.sleep(2 * (seconds == 0.5))
+        spin(node, seconds, until)
+
+    monkeypatch.setattr(CheckNode, "spin", spin)
+    with rehearsing(graph, load_profile("turtlebot3"), loss=0):
+        check_saying("matches the profile", "turtlebot3")
+
+
+@pytest.mark.ros
+def test_a_robot_that_wants_the_other_twist_is_named_and_not_nudged(graph, check_saying):
     with rehearsing(graph, KHEPERA.changed(command_type="twist_stamped")) as robot:
         fix = "set command_type in the profile to twist_stamped"
-        status, printed = check_until(fix, "khepera", "--nudge", "--wait", 1)
+        status, printed = check_saying(fix, "khepera", "--nudge", "--wait", 5)
     assert status == 1 and "not nudged" in printed
     assert not robot.commands
 
 
 @pytest.mark.ros
-def test_a_nudge_finds_a_scanner_that_is_mounted_backward(graph, check_until):
+def test_a_nudge_finds_a_scanner_that_is_mounted_backward(graph, check_saying):
     backward = load_profile("turtlebot3").changed(scan_yaw=180)
     with rehearsing(graph, backward, loss=0) as robot:
-        status, printed = check_until("scan_yaw: 180", "turtlebot3", "--nudge")
+        status, printed = check_saying("scan_yaw: 180", "turtlebot3", "--nudge")
         graph.until(lambda: not robot.commands[-1].wheels.any())
     assert status == 1 and printed.count("Problem:") == 1
     assert not robot.trace().touching.any()
 
 
 @pytest.mark.ros
-def test_a_nudge_stops_short_of_a_wall(graph, check_until):
+def test_a_nudge_stops_short_of_a_wall(graph, check_saying):
     with rehearsing(graph, KHEPERA, loss=0) as robot:
         robot.robot.simulator.pose = np.array([[2 - KHEPERA.radius - 0.04, 0, 0]])
-        check_until("an obstacle is in the way", "khepera", "--nudge")
+        check_saying("an obstacle is in the way", "khepera", "--nudge")
     assert not robot.trace().touching.any()
 
 
@@ -140,15 +150,8 @@ def test_a_nudge_stops_short_of_a_wall(graph, check_until):
 def test_a_signal_during_a_nudge_leaves_the_wheels_still(graph):
     with rehearsing(graph, KHEPERA, loss=0) as robot:
         arguments = ["check", "--namespace", graph.namespace, "--nudge", "--wait", "100"]
-        check = None
-
-        def moving():
-            nonlocal check
-            if check is None or check.poll() is not None:
-                check = subprocess.Popen([sys.executable, "-m", "cbrl_ros", *arguments])
-            return robot.robot.wheels.any()
-
-        graph.until(moving)
+        check = subprocess.Popen([sys.executable, "-m", "cbrl_ros", *arguments])
+        graph.until(lambda: robot.robot.wheels.any())
         check.terminate()
         assert check.wait() == 130
         graph.until(lambda: not robot.robot.wheels.any())
@@ -194,7 +197,7 @@ def test_a_message_that_is_sent_twice_does_not_double_the_rate():
 
 def problems_of(graph, robot, topic):
     """What a check finds on one topic, while this process goes on publishing."""
-    options = ["--robot", robot, "--namespace", graph.namespace, "--wait", "3", "--listen", "0.5"]
+    options = ["--robot", robot, "--namespace", graph.namespace, "--wait", "5", "--listen", "0.5"]
     command = [sys.executable, "-m", "cbrl_ros", "check", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as check:
         graph.until(lambda: check.poll() is not None)
@@ -209,12 +212,10 @@ def test_init_sends_a_robot_nothing_unless_it_may_be_nudged(graph, cbrl, tmp_pat
     sizes = [f"--{key.replace('_', '-')}={getattr(burger, key)}" for key in SIZES]
 
     def init(name, *more):
-        for _ in range(5):  # a busy machine can make a robot late
-            place = ["--namespace", graph.namespace]
-            status, printed = cbrl("init", tmp_path / name, *place, *sizes, *more)
-            if not status:
-                return load_profile(tmp_path / name)
-        pytest.fail(printed)
+        place = ["--namespace", graph.namespace]
+        status, printed = cbrl("init", tmp_path / name, *place, *sizes, *more)
+        assert status == 0, printed
+        return load_profile(tmp_path / name)
 
     with rehearsing(graph, burger.changed(scan_yaw=180), loss=0) as robot:
         assert init("still.yaml", "--footprint", "[.1,.1],[.1,-.1],[-.1,0]").footprint[2] == (
