@@ -1,25 +1,31 @@
 """Scores a policy on the obstacle courses of the BARN challenge, by its rules.
 
 python benchmarks/barn.py CHECKOUT [POLICY] [--runs 10] [--every 6] [--first 0] [--perfect]
-                          [--localiser]
+                          [--localiser] [--gazebo]
 
 CHECKOUT is that of github.com/Daffan/the-barn-challenge. Its test worlds are 0, 6, ... 294; tune on
 others, with --first. POLICY is a file for the robot 'jackal', or 'follower'.
 
 A run must come truly within 1 m of the goal in 100 s without touching. Its score is T / clip(time,
 2T, 8T), where T is the reference path at 2 m/s, and its clock starts once it has moved 0.1 m. A
-guard stop only costs time. Unlike the challenge, this runs in the built-in simulator, which has
-neither skid steering nor the body's mass, and it shows the agent 54 sectors of the scan.
+guard stop only costs time. With --gazebo each run is a `cbrl reach run --sim gazebo`, which a node of
+this script watches. docs/figures.md says how all this differs from the challenge's own set-up.
 """
 
 import argparse
-import time
+import os
+import signal
+import subprocess
+import sys
 import warnings
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from xml.etree.ElementTree import tostring
 
 import numpy as np
 
 import cbrl_ros
+from cbrl_ros.sim.sdf import scene_of
 from cbrl_ros.tasks.reach import Reach
 from cbrl_ros.worlds.world import World
 
@@ -53,28 +59,86 @@ def course(checkout, index, profile):
     return world, np.hypot(*np.diff(path, axis=0).T).sum() / 2
 
 
-def race(agent, seeds, limit_s=TIME_LIMIT_S, trail=None):
-    """For each seed, the seconds to the goal, or inf; and whether it touched."""
-    robots, copies, period = agent.task.begin(seeds), agent.frozen(seeds), agent.task.profile.period
-    robots.changes_robot = False
-    seconds, waited = np.zeros((2, len(seeds)))
-    begun, arrived, touched, over = np.zeros((4, len(seeds)), bool)
-    while not over.all():
+class Referee:
+    """For each run, `seconds` to the goal, or inf; and whether it `touched`."""
+
+    def __init__(self, runs, period):
+        self._period, self.seconds = period, np.full(runs, np.inf)
+        self._driven, self._waited = np.zeros((2, runs))
+        self._begun, self.touched, self.over = np.zeros((3, runs), bool)
+
+    def watch(self, places, touching):
+        """After each control period."""
+        self._driven += self._period * self._begun
+        self._waited += self._period * ~self._begun
+        self._begun |= np.hypot(*(places - START).T) >= 0.1
+        self.touched |= touching & ~self.over
+        arrived = (np.hypot(*(places - GOAL).T) <= GOAL_RADIUS_M) & ~self.over & ~self.touched
+        self.seconds[arrived] = self._driven[arrived]
+        self.over |= (
+            arrived | self.touched | (np.maximum(self._driven, self._waited) >= TIME_LIMIT_S)
+        )
+
+
+def race(policy, world, seeds, **settings):
+    agent = cbrl_ros.load(policy).attach(Barn(world, "jackal", **settings))
+    robots, copies = agent.task.begin(seeds), agent.frozen(seeds)
+    robots.changes_robot, referee = False, Referee(len(seeds), agent.task.profile.period)
+    while not referee.over.all():
         copies.step(robots)
-        places = robots.simulator.pose[:, :2]
-        seconds += period * (begun & ~over)
-        waited += period * ~begun
-        begun |= np.hypot(*(places - START).T) >= 0.1
-        touched |= robots.simulator.touching & ~over
-        arrived |= (np.hypot(*(places - GOAL).T) <= GOAL_RADIUS_M) & ~over & ~touched
-        over |= arrived | touched | (np.maximum(seconds, waited) >= limit_s)
-        for row in over.nonzero()[0]:  # so that no more is planned for it
+        referee.watch(robots.simulator.pose[:, :2], robots.simulator.touching)
+        # As in the nodes, a robot stands once it takes itself to be at the goal.
+        state = robots.state
+        referee.over |= np.hypot(*(state.goal - state.pose[:, :2]).T) < agent.task.tolerance
+        for row in referee.over.nonzero()[0]:  # so that no more is planned for it
             robots.routes.navigators[row].head_for(complex(np.nan))
-        robots.state = robots.state._replace(aim=np.nan_to_num(robots.state.aim))
-        robots.state = robots.state._replace(goal=np.nan_to_num(robots.state.goal))
-        if trail is not None:
-            trail.append(np.column_stack([places, robots.executed.stopped, over]))
-    return np.where(arrived, seconds, np.inf), touched
+        robots.state = state._replace(aim=np.nan_to_num(state.aim), goal=np.nan_to_num(state.goal))
+    return referee.seconds, referee.touched
+
+
+def race_in_gazebo(policy, world, seeds, **settings):
+    profile = cbrl_ros.make("reach", robot="jackal").profile
+    referees = [Referee(1, profile.period) for _ in seeds]
+    with TemporaryDirectory() as folder:
+        # The same cylinders as one model, which Gazebo runs much faster than hundreds.
+        path = Path(folder, "course.sdf")
+        path.write_bytes(tostring(scene_of(world, profile).document))
+        for seed, referee in zip(seeds, referees, strict=True):
+            options = [f"--{name}" for name, value in settings.items() if value]
+            options += ["--start={},{},90".format(*START), "--goals={},{}".format(*GOAL)]
+            options += [f"--policy={policy}", f"--seed={seed}", f"--out={folder}/{seed}"]
+            watch_nodes([str(path), "--robot=jackal", "--sim=gazebo", *options], referee)
+    return np.hstack([r.seconds for r in referees]), np.hstack([r.touched for r in referees])
+
+
+def watch_nodes(arguments, referee):
+    """Until the referee or the robot has ended the run."""
+    import rclpy
+    from std_msgs.msg import Float64MultiArray, String
+
+    from cbrl_ros.control.topics import GOAL_RESULT, SIM_STATE, SimState
+    from cbrl_ros.nodes.base import HISTORY_QOS
+
+    def on_state(message):
+        state = SimState(*message.data)
+        referee.watch(np.array([[state.x, state.y]]), np.array([state.touching > 0]))
+
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    rclpy.init()
+    namespace, results = f"barn_{os.getpid()}", []
+    node = rclpy.create_node("referee", namespace=namespace)
+    node.create_subscription(Float64MultiArray, SIM_STATE, on_state, HISTORY_QOS)
+    node.create_subscription(String, GOAL_RESULT, results.append, 10)
+    command = [sys.executable, "-m", "cbrl_ros", "reach", "run", *arguments, "--headless"]
+    command += ["--no-record", f"--namespace={namespace}"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as run:
+        while not (referee.over.all() or results):
+            rclpy.spin_once(node, timeout_sec=1)
+            if run.poll():
+                raise SystemExit("The run failed.")
+        run.send_signal(signal.SIGINT)
+    node.destroy_node()
+    rclpy.shutdown()
 
 
 def score_of(seconds, best):
@@ -87,22 +151,23 @@ def main():
     parser.add_argument("policy", nargs="?", default="follower")
     for name, default in {"runs": 10, "every": 6, "first": 0}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
-    for name in ("perfect", "localiser"):
+    for name in ("perfect", "localiser", "gazebo"):
         parser.add_argument(f"--{name}", action="store_true")
     given, rows = parser.parse_args(), []
     warnings.simplefilter("ignore")
     for index in range(given.first, 300, given.every):
         world, best = course(given.checkout, index, "jackal")
-        task = Barn(world, "jackal", imperfect=not given.perfect, localiser=given.localiser)
         seeds = range(index * given.runs, (index + 1) * given.runs)
-        seconds, touched = race(cbrl_ros.load(given.policy).attach(task), seeds)
+        seconds, touched = (race_in_gazebo if given.gazebo else race)(
+            given.policy, world, seeds, imperfect=not given.perfect, localiser=given.localiser
+        )
         rows.append([score_of(seconds, best), seconds, touched])
         print(index, seconds.round(1), f"touched {touched.sum()}", flush=True)
     scores, seconds, touched = np.hstack(rows)
     arrived = np.isfinite(seconds)
     print(
         f"{len(scores)} runs: score {scores.mean():.3f}, success {arrived.mean():.1%}, touched "
-        f"{touched.mean():.1%}, {seconds[arrived].mean():.1f} s; {time.process_time():.0f} s of CPU"
+        f"{touched.mean():.1%}, {seconds[arrived].mean():.1f} s; {sum(os.times()[:4]):.0f} s of CPU"
     )
 
 

@@ -1,6 +1,6 @@
 """How often each driver reaches its goals, and how soon: imperfect robots, and no map.
 
-python benchmarks/goals.py arena|flats|HOUSE [DRIVER...] [--robots 20] [--goals 10] [--odometry]
+python benchmarks/goals.py arena|flats|HOUSE [DRIVER...] [--robots 20] [--odometry]
                            [--perfect] [--picture FILE]
 
 A DRIVER is 'esn', which first wanders for a minute on each robot in a generated room, a baseline
@@ -13,6 +13,7 @@ here, and is counted beside it. No search has used these seeds.
 import argparse
 import time
 import warnings
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -22,10 +23,10 @@ from cbrl_ros.report.run_figures import draw_world
 from cbrl_ros.sim.random_goals import RandomGoals
 from cbrl_ros.tasks.attempts import score_attempts
 from cbrl_ros.tasks.episodes import Ending
-from cbrl_ros.tasks.reach import Reach
+from cbrl_ros.tasks.reach import GOALS_A_ROBOT, Reach
 from cbrl_ros.worlds.loading import world_for
 
-FIRST_SEED = 30_001  # every third generated world from here is a flat
+FIRST_SEED = 10_000
 ROOMS = np.array([(-6.3, 3.0), (-6.3, -1.5), (-3.0, 1.5), (1.0, 3.0), (4.0, 1.0), (6.2, -2.0)])
 
 
@@ -33,6 +34,9 @@ class Trips(Reach):
     """`stops` counts those of the guard."""
 
     stops = 0
+
+    def begin(self, seeds, simulator=None):
+        return super().begin([3 * seed + 1 for seed in seeds])  # these worlds are flats
 
     def endings(self, state):
         Trips.stops += int(state.stopped.sum())
@@ -70,15 +74,15 @@ class OtherRoom:
         return self._random.choice(ROOMS[np.argsort(np.hypot(*(ROOMS - pose[:2]).T))[1:]])
 
 
-def driver(name, task, seed):
+def driver(name, task, seeds):
+    """Each robot has an ESN of its own, and they all drive at once."""
     if name != "esn":
         return cbrl_ros.load(name).attach(task)
-    room = world_for(cbrl_ros.make("avoid", world="generated").world, task.profile, 3 * seed)
     flaws = {"imperfect": task.faults.imperfect}
-    wandering = cbrl_ros.make("avoid", world=room, robot=task.profile, **flaws)
-    return (
-        cbrl_ros.EsnActorCritic(seed=seed).learn(wandering, task.profile.steps_in(1)).attach(task)
-    )
+    wandering = cbrl_ros.make("avoid", world="generated", robot=task.profile, **flaws)
+    agent = cbrl_ros.EsnActorCritic().attach(wandering).for_seeds([3 * seed + 1 for seed in seeds])
+    agent.learn(wandering, task.profile.steps_in(1)).attach(task).interrupt()
+    return SimpleNamespace(task=agent.task, seeds=[0], frozen=lambda _: agent)
 
 
 def draw_trips(path, world, attempts):
@@ -98,7 +102,7 @@ def main():
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("place")
     parser.add_argument("drivers", nargs="*", default=["esn", "follower"])
-    for name, default in {"robots": 20, "goals": 10, "first": FIRST_SEED}.items():
+    for name, default in {"robots": 20, "first": FIRST_SEED}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     for name in ("odometry", "perfect"):
         parser.add_argument(f"--{name}", action="store_true")
@@ -109,11 +113,11 @@ def main():
     if given.place not in ("arena", "flats"):
         settings |= {"robot": "turtlebot3", "start": "-3,1.5,0"}
     task = Trips(given.place.replace("flats", "generated"), **settings)
+    seeds = range(given.first, given.first + given.robots)
     for name in given.drivers:
-        began, attempts, Trips.stops = time.process_time(), [], 0
-        for seed in range(given.first, given.first + 3 * given.robots, 3):
-            agent = driver(name, task, seed)
-            attempts += agent.task.attempt(agent, given.goals, seed)[0]
+        began, Trips.stops = time.process_time(), 0
+        agent = driver(name, task, seeds)
+        [attempts] = agent.task.attempt(agent, GOALS_A_ROBOT * given.robots, given.first)
         scores = score_attempts(attempts, task.profile.period)
         endings = {ending: count for ending, count in scores["endings"].items() if count}
         print(
@@ -122,8 +126,8 @@ def main():
             flush=True,
         )
         if given.picture:
-            world = world_for(task.world, task.profile, seed)
-            draw_trips(given.picture, world, attempts[-given.goals :])
+            world = world_for(task.world, task.profile, 3 * given.first + 1)
+            draw_trips(given.picture, world, attempts[:5])
 
 
 if __name__ == "__main__":

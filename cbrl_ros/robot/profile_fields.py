@@ -1,5 +1,6 @@
 """The keys of a profile, and the figures that follow from them."""
 
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -167,8 +168,7 @@ class ProfileFields(FlawFields):
     @property
     def rim_points(self) -> Any:
         """For each sensor, as x + iy, the point of the rim that its range is measured from."""
-        origins, directions = self.ray_origins, np.exp(1j * self.bearings)
-        return origins + self.outline.exit(origins, directions) * directions
+        return _rim_points(self.outline, self.sensor_positions, self.sensor_bearings).copy()
 
     @property
     def period(self) -> float:
@@ -230,3 +230,10 @@ class ProfileFields(FlawFields):
 
     def steps_in(self, minutes: float) -> int:
         return round(minutes * 60 * self.control_rate)
+
+
+@lru_cache(maxsize=32)
+def _rim_points(outline: Circle, places: tuple[Any, ...], bearings: tuple[float, ...]) -> Any:
+    """Each control step asks for these many times, by way of the driving speed."""
+    origins, directions = np.array(places or (0, 0)) @ [1, 1j], np.exp(1j * np.radians(bearings))
+    return origins + outline.exit(origins, directions) * directions
