@@ -8,8 +8,8 @@ others, with --first. POLICY is a file for the robot 'jackal', or 'follower'.
 
 A run must come truly within 1 m of the goal in 100 s without touching. Its score is T / clip(time,
 2T, 8T), where T is the reference path at 2 m/s, and its clock starts once it has moved 0.1 m. A
-guard stop only costs time. With --gazebo each run is a `cbrl reach run --sim gazebo`, which a node of
-this script watches. docs/figures.md says how all this differs from the challenge's own set-up.
+guard stop only costs time. With --gazebo each run is a `cbrl reach run --sim gazebo`, which a node
+of this script watches. docs/figures.md says how this differs from the challenge's own set-up.
 """
 
 import argparse

@@ -27,7 +27,7 @@ from cbrl_ros.tasks.reach import GOALS_A_ROBOT, Reach
 from cbrl_ros.worlds.loading import world_for
 
 FIRST_SEED = 10_000
-ROOMS = np.array([(-6.3, 3.0), (-6.3, -1.5), (-3.0, 1.5), (1.0, 3.0), (4.0, 1.0), (6.2, -2.0)])
+ROOMS = np.array([(-6.3, 3.0), (-6.3, -1.5), (-3.0, 1.5), (1.0, 3.0), (4.0, 1.0), (6.2, -1.2)])
 
 
 class Trips(Reach):

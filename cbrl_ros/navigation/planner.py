@@ -16,6 +16,7 @@ from cbrl_ros.robot.profile import Profile
 
 MAX_CELLS = 250_000  # a larger area gets larger cells
 NEAR_COST = 4.0  # of a metre at the least clearance, beyond the 1 that any metre costs
+TIGHT_COST, TIGHT = 30.0, 0.6  # more at the least clearance, and the share of that for it to fade
 BLOCKED_COST = 1500.0  # of a metre through an obstacle
 OLD_ROUTE_COST = 0.8  # a share, so that the robot does not waver between two equal ways
 TURNING_ROOM_S = 0.25  # a fast robot wants as much room as it covers in this time
@@ -97,6 +98,7 @@ def _search(obstacles: Any, ends: Any, low: Floats, high: Floats, sizes: Clearan
     least = max(sizes.least, 0.75 * cell)
     nearness = np.maximum(sizes.wanted - clearance, 0) / (sizes.wanted - sizes.least)
     cost = 1 + NEAR_COST * nearness**3 + BLOCKED_COST * np.maximum(1 - clearance / least, 0)
+    cost += TIGHT_COST * (1 - (clearance / sizes.least - 1) / TIGHT).clip(0, 1) ** 2
     start, goal, *old = cells_of(ends).astype(int)
     cost[old] *= OLD_ROUTE_COST
     neighbours, starts, lengths = _grid(columns, rows)

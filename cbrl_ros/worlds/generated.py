@@ -23,7 +23,8 @@ def generate_world(profile: Profile | None, seed: int, start: Floats | None = No
     # The body's width, or more for a robot that keeps farther from walls than it is wide.
     unit = profile.radius + max(profile.radius, profile.penalty_distance)
     random = np.random.default_rng([seed, PURPOSE])
-    plan = _Plan(random, 2 * profile.radius / unit, None if start is None else start[:2] / unit)
+    widths = 2 * profile.outline.inner_radius / unit, 2 * profile.radius / unit
+    plan = _Plan(random, widths, None if start is None else start[:2] / unit)
     (_room, _flat, _course)[seed % 3](plan)
     polygons = tuple(unit * polygon for polygon in plan.polygons)
     return World(GENERATED, polygons, unit * plan.circles, start, seed=seed)
@@ -37,8 +38,8 @@ def next_seed(seed: int) -> int:
 class _Plan:
     """A floor plan that is being drawn, around (0, 0). A chosen start is kept clear."""
 
-    def __init__(self, random: Generator, body: float, start: Floats | None) -> None:
-        self.random, self.body, self.start = random, body, start
+    def __init__(self, random: Generator, widths: tuple[float, float], start: Floats | None) -> None:
+        self.random, self.widths, self.start = random, widths, start
         self.polygons: list[Floats] = []
         self.circles: Floats = np.empty((0, 3))
 
@@ -93,7 +94,9 @@ def _flat(plan: _Plan) -> None:
 
 def _course(plan: _Plan) -> None:
     corners = plan.enclose((16, 10), (24, 16))
-    plan.scatter(corners, 80, (0.15, 0.6), gap=plan.body + plan.random.uniform(0.45, 1.0))
+    least, most = plan.widths  # of the body, which must be able to turn in any gap
+    gap = max(least + plan.random.uniform(0.45, 1.0), most + 0.1)
+    plan.scatter(corners, 80, (0.15, 0.6), gap)
 
 
 def _divide(plan: _Plan, corners: Floats, doors: list[Floats]) -> Iterator[Floats]:
