@@ -23,7 +23,7 @@ def generate_world(profile: Profile | None, seed: int, start: Floats | None = No
     # The body's width, or more for a robot that keeps farther from walls than it is wide.
     unit = profile.radius + max(profile.radius, profile.penalty_distance)
     random = np.random.default_rng([seed, PURPOSE])
-    widths = 2 * profile.outline.inner_radius / unit, 2 * profile.radius / unit
+    widths = 2 * np.array([profile.outline.inner_radius, profile.radius]) / unit
     plan = _Plan(random, widths, None if start is None else start[:2] / unit)
     (_room, _flat, _course)[seed % 3](plan)
     polygons = tuple(unit * polygon for polygon in plan.polygons)
@@ -38,7 +38,7 @@ def next_seed(seed: int) -> int:
 class _Plan:
     """A floor plan that is being drawn, around (0, 0). A chosen start is kept clear."""
 
-    def __init__(self, random: Generator, widths: tuple[float, float], start: Floats | None) -> None:
+    def __init__(self, random: Generator, widths: Floats, start: Floats | None) -> None:
         self.random, self.widths, self.start = random, widths, start
         self.polygons: list[Floats] = []
         self.circles: Floats = np.empty((0, 3))
