@@ -1,4 +1,4 @@
-"""What a bag holds, buffers over all its files."""
+"""What a bag holds, gathered over all its files."""
 
 from dataclasses import dataclass, field
 

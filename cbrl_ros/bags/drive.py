@@ -124,15 +124,13 @@ def _open_drive(
 ) -> Iterator[tuple[Bag, Choice, RunRecord | None]]:
     """Chooses the robot and its topics. A mistake names the bag, and what was skipped in it."""
     profile = load_profile(options.robot) if options.robot else None
-    made_for = load_policy(options.policy).robot if is_file(options.policy) else ""
+    made_for = load_policy(options.policy).profile if is_file(options.policy) else None
     with open_bag(path) as bag:
         try:
             run = read_run_record(bag, options.bag_namespace)
             if run and profile in (None, run.profile):
                 profile, options = run.profile, _with_own_topics(options, run)
-            elif not profile and made_for in shipped_names(FOLDER, ".yaml"):
-                profile = load_profile(made_for)
-            yield bag, choose(bag.topics, options, profile), run
+            yield bag, choose(bag.topics, options, profile or made_for), run
         except UserError as error:
             raise UserError(" ".join([f"{bag.path}: {error}", *bag.catalogue.notes])) from None
 

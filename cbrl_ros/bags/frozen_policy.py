@@ -44,9 +44,9 @@ def run_frozen(steps: Steps, policy: str, profile: Profile) -> tuple[Series, Lea
             places[~inside] = 0
             ranges, given = steps.ranges[places], Given(*steps.given.values[places].T)
             pose = np.column_stack([given.x, given.y, given.yaw])
-            outlook = critic.observe(ranges, pose, _executed(given, neutral))
-            signals = [getattr(outlook, name) for name in Signals._fields]
-            found = np.column_stack([*signals, actor.act(outlook, ranges)])
+            output = critic.observe(ranges, pose, _executed(given, neutral))
+            signals = [getattr(output, name) for name in Signals._fields]
+            found = np.column_stack([*signals, actor.act(output, ranges)])
             rows[places[inside]] = found[inside]  # the stretch before later writes over a washout
             advance(1)
     return Series((*Signals._fields, *WHEELS), steps.given.time, rows), settings

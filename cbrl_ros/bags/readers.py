@@ -18,6 +18,7 @@ from cbrl_ros.robot.kinematics import twist_from_wheels
 from cbrl_ros.robot.motion import pose_of, wheels_of
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.robot.ranges import RangeSource, range_sources
+from cbrl_ros.sampling import EvenSample
 
 MOST_SCANS = 600
 REPORTED = "reported_m"
@@ -26,26 +27,20 @@ POSE = ("x_m", "y_m", "yaw_rad")
 SECTOR_BEARINGS = (0, 45, 90, 135, 180, -135, -90, -45)
 
 
-class ScanSample:
-    """Keeps evenly spaced scans, however many pass."""
-
+class ScanSample(EvenSample[Any]):
     def __init__(self) -> None:
-        self._scans: list[Any] = []
-        self._passed, self._stride = 0, 1
+        super().__init__(MOST_SCANS)
 
     def watching(self, reader: Reader) -> Reader:
         def read(scan: Any) -> Sequence[float]:
             if row := reader.read(scan):
-                self._scans += [scan] * (self._passed % self._stride == 0)
-                self._passed += 1
-            if len(self._scans) > MOST_SCANS:
-                self._scans, self._stride = self._scans[::2], 2 * self._stride
+                self.offer(lambda: scan)
             return row
 
         return Reader(reader.columns, read)
 
     def timed(self, series: Series) -> list[tuple[float, Any]]:
-        return list(zip(series.time[:: self._stride].tolist(), self._scans, strict=False))
+        return list(zip(series.time[:: self.stride].tolist(), self.items, strict=False))
 
 
 def robot_readers(choice: Choice) -> dict[Topic, Reader]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cbrl_ros.arrays import Flags, Floats
+from cbrl_ros.arrays import Flags, Floats, wrapped
 from cbrl_ros.bags.readers import MOTION, POSE
 from cbrl_ros.bags.series import Series, Track, usual_interval
 from cbrl_ros.control.topics import Given, Mode, Signals
@@ -113,7 +113,7 @@ def with_speeds(odometry: Track) -> Series:
         return series
     moves, seconds = np.nan_to_num(np.diff(poses, axis=0)), np.diff(_robot_clock(odometry))
     moves[jumps_in(moves, seconds)] = 0
-    turn = np.angle(np.exp(1j * moves[:, 2]))
+    turn = wrapped(moves[:, 2])
     ahead = (moves[:, :2] @ [1, 1j] * np.exp(-1j * (poses[:-1, 2] + turn / 2))).real
     seconds = np.maximum(seconds, max(float(np.median(seconds)) / 2, 1e-3))
     derived = np.pad(np.column_stack([ahead, turn]) / seconds[:, None], ((0, 1), (0, 0)))

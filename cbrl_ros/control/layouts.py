@@ -38,7 +38,7 @@ _STEP = Layout((*Given._fields, *Signals._fields), RANGES, ("x", "y", "yaw", *Si
 LAYOUTS = {
     topics.CRITIC_STEP: _STEP,
     topics.PLAYED_STEP: _STEP,
-    topics.OUTLOOK: Layout(
+    topics.CRITIC_OUTPUT: Layout(
         ("stamp", *SIGNALS, *GAINS), "each neuron's input, action weights and readout", SIGNALS
     ),
     # The guard answers speeds that are no numbers with a stop.

@@ -13,7 +13,7 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 from numpy.typing import NDArray
 
-from cbrl_ros.arrays import npz_bytes
+from cbrl_ros.arrays import npz_bytes, wrapped
 from cbrl_ros.control.old_policies import migrated
 from cbrl_ros.errors import UserError
 from cbrl_ros.files import read_limited, write_atomically
@@ -34,6 +34,10 @@ DAMAGE = (
 )
 BODY = ("body_diameter", "wheel_separation", "driving_speed", "control_rate")
 VERY_DIFFERENT = 1.5  # a ratio
+
+
+class BadPolicyError(UserError):
+    """Its message names the file."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,7 @@ class Policy:
     def check_sensors(self, profile: Profile) -> None:
         own, other = self.robot, describe_robot(profile)
         if len(own["sensor_bearings"]) == profile.sensor_count:
-            apart = (np.subtract(own["sensor_bearings"], profile.sensor_bearings) + 180) % 360 - 180
+            apart = np.degrees(wrapped(np.radians(own["sensor_bearings"]) - profile.bearings))
             if abs(apart).max() <= 0.5 and np.isclose(own["sensor_reach"], profile.sensor_reach):
                 return
         raise UserError(
@@ -133,12 +137,12 @@ def blaming(source: str) -> Iterator[None]:
     """An error in reading a policy's parts becomes the file's fault."""
     try:
         yield
+    except BadPolicyError:
+        raise
     except UserError as error:
-        if str(error).startswith(f"{source} "):  # a part has named the file already
-            raise
-        raise UserError(f"{source} cannot be used: {error}") from None
+        raise BadPolicyError(f"{source} cannot be used: {error}") from None
     except DAMAGE as error:
-        raise UserError(f"{source} is damaged or is not a policy file ({error}).") from None
+        raise BadPolicyError(f"{source} is damaged or is not a policy file ({error}).") from None
 
 
 def _sensors(robot: Mapping[str, Any]) -> str:

@@ -15,7 +15,7 @@ from cbrl_ros.arrays import Floats
 from cbrl_ros.robot.guard import Executed
 
 CRITIC_STEP = "critic/step"  # CriticStep
-OUTLOOK = "critic/outlook"  # the stamp, then CriticOutput.pack()
+CRITIC_OUTPUT = "critic/outlook"  # the stamp, then CriticOutput.pack()
 PLAYED_STEP = "player/step"  # CriticStep
 GOAL_STATE, GOAL_ACTION = "goal_sim/state", "goal_agent/action"  # of the goal task
 GOAL_VIEW = "goal_sim/view"  # MarkerArray

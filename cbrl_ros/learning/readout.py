@@ -13,7 +13,7 @@ SOLVE_STEPS = 20
 
 
 def discounted_returns(rewards: Floats, discount: float) -> Floats:
-    """What J tries to foresee: r(k) + γ r(k+1) + γ² r(k+2) + ..., along the first axis."""
+    """What J tries to predict: r(k) + γ r(k+1) + γ² r(k+2) + ..., along the first axis."""
     returns = np.array(rewards, dtype=float)
     span = 1
     while span < len(returns):  # each pass doubles the number of terms in every sum

@@ -14,7 +14,7 @@ from cbrl_ros.experiments.goal.settings import GoalSettings
 from cbrl_ros.learning.td3.settings import Td3Settings
 from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.seeds import seed_setting
-from cbrl_ros.settings import Settings, setting
+from cbrl_ros.settings import Settings, inherited, setting
 from cbrl_ros.tasks.routes import SimulatedRoute
 from cbrl_ros.worlds.settings import WorldSettings
 
@@ -206,9 +206,7 @@ class Venue(Settings):
     )
     world: str = setting("dead_end", "A simulated world whose start faces the end of an alley.")
     seed: int = seed_setting("Seed of the reservoir and the simulator.")
-    namespace: str = setting(
-        "", "Namespace of all nodes and topics. A simulated run takes a new one by default."
-    )
+    namespace: str = inherited(Hosting, "namespace", "")
 
 
 GOAL_NODE_GROUPS = (GoalRun, Wiring, GoalSettings, Td3Settings)

@@ -64,6 +64,8 @@ def _moving_robot(clip: Trace, world: World | None, profile: Profile) -> str:
     length = travelled[-1] + radius
     headings = np.degrees(np.unwrap(frames.pose[:, 2]))
     colours = ";".join(np.where(frames.penalty < 0, ORANGE, BLUE))
+    corners, inner = np.array(profile.footprint), profile.outline.inner_radius
+    body = f'<path d="M{_pairs(corners, " ")}Z"/>' if len(corners) else f'<circle r="{radius}"/>'
     stops = "".join(
         f'<circle cx="{x:.3f}" cy="{y:.3f}" r="{radius / 3:.3f}" fill="{RED}"/>'
         for x, y, _ in clip.pose[clip.stopped]
@@ -78,9 +80,9 @@ def _moving_robot(clip: Trace, world: World | None, profile: Profile) -> str:
         '<g><animateTransform attributeName="transform" type="rotate" '
         f'values="{_values(headings)}" {timing}/>'
         f"{_rays(frames, world, profile, timing) if world else ''}"
-        f'<circle r="{radius}" fill="{BLUE}">'
-        f'<animate attributeName="fill" calcMode="discrete" values="{colours}" {timing}/></circle>'
-        f'<path transform="scale({radius})" d="M.7 0L-.3 .45V-.45Z" fill="#fff"/></g></g>'
+        f'<g fill="{BLUE}">{body}'
+        f'<animate attributeName="fill" calcMode="discrete" values="{colours}" {timing}/></g>'
+        f'<path transform="scale({inner})" d="M.7 0L-.3 .45V-.45Z" fill="#fff"/></g></g>'
     )
 
 

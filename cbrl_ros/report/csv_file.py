@@ -23,4 +23,6 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object
 def _cell(value: object) -> object:
     if isinstance(value, str) and value.startswith(FORMULA_STARTS):
         return f"'{value}"
-    return f"{value:.8g}" if isinstance(value, float | np.floating) else value
+    if isinstance(value, float | np.floating):
+        return f"{value:.8g}" if abs(value) < 1e5 else f"{value:.3f}"  # a stamp keeps its ms
+    return value

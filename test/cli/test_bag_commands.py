@@ -17,6 +17,7 @@ from bag_samples import (
     write_mcap,
 )
 
+from cbrl_ros import EsnActorCritic, make
 from cbrl_ros.bags.drive import read_drive
 from cbrl_ros.bags.settings import BagChoice
 from cbrl_ros.control.critic import Critic
@@ -66,6 +67,14 @@ def test_a_known_robots_nearest_range_is_still_as_reported(cbrl, tmp_path):
     assert summary(out)["min_range_m"] == 0.25
     from_rim = np.hypot(0.25, 0.032) - 0.105
     assert float(table(out / "near_misses.csv")[0]["nearest_m"]) == pytest.approx(from_rim)
+
+
+def test_a_policy_tells_which_robot_a_foreign_bag_is_from(cbrl, tmp_path):
+    bag, policy = write_mcap(tmp_path / "a.mcap", room_drive(seconds=5)), tmp_path / "policy.npz"
+    EsnActorCritic("turtlebot3").learn(make("avoid", world="corridor_large"), 1).save(policy)
+    assert cbrl("analyze", bag, "--policy", policy, "--out", tmp_path / "out")[0] == 0
+    assert summary(tmp_path / "out")["robot"] == "turtlebot3"
+    assert table(tmp_path / "out/policy.csv")
 
 
 def test_bags_are_compared_on_one_page_where_names_stay_text(cbrl, tmp_path):

@@ -132,7 +132,7 @@ def test_arrays_name_their_numbers_and_a_malformed_one_is_ignored(graph):
     graph.until(lambda: wanted)
     [dimension] = wanted[0].layout.dim
     assert (dimension.label, dimension.size) == ("stamp, left, right, unused", 3)
-    for topic in (topics.OUTLOOK, topics.WANTED, topics.EXECUTED):
+    for topic in (topics.CRITIC_OUTPUT, topics.WANTED, topics.EXECUTED):
         publisher = graph.node.create_publisher(Float64MultiArray, topic, LOOP_QOS)
         graph.until(publisher.get_subscription_count)
         for data in ([], [1.0], [np.nan] * 6, [np.inf] * 4, [0.0] * 7):

@@ -55,6 +55,8 @@ def test_the_description_keeps_any_name_as_text():
     robot = ElementTree.fromstring(robot_description(profile))
     assert robot.get("name") == profile.name
     assert float(robot.find("link/visual/geometry/cylinder").get("radius")) == profile.radius
+    box = ElementTree.fromstring(robot_description(load_profile("jackal"))).find(".//box")
+    assert list(map(float, box.get("size").split()[:2])) == pytest.approx([0.508, 0.43])
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The actor node. It answers each of the critic's outlooks with wanted wheel speeds."""
+"""The actor node. It answers each of the critic's outputs with wanted wheel speeds."""
 
 from typing import Any
 
@@ -20,28 +20,28 @@ class ActorNode(SensingNode):
         super().__init__("actor", LearnerSettings, **options)
         choice, learner = self.settings(RobotChoice), self.settings(LearnerSettings)
         self._actor = esn_agent(choice.policy, self.profile, learner, [choice.seed]).actor
-        self._outlook: Floats | None = None
+        self._output: Floats | None = None
         self._publish_wanted = self.record_publisher(topics.WANTED, LOOP_QOS)
-        self.on_record(topics.OUTLOOK, self._on_outlook, LOOP_QOS)
+        self.on_record(topics.CRITIC_OUTPUT, self._on_output, LOOP_QOS)
         if steps_topic := self.settings(Wiring).steps_topic:
             self.on_record(steps_topic, self._on_recorded_step, HISTORY_QOS)
 
-    def decide(self, outlook: CriticOutput) -> Floats:
+    def decide(self, output: CriticOutput) -> Floats:
         """Left and right wheel speeds in m/s."""
-        wheels: Floats = self._actor.act(outlook, self.readings.ranges[None].copy())[0]
+        wheels: Floats = self._actor.act(output, self.readings.ranges[None].copy())[0]
         return wheels
 
     def on_reading(self) -> None:
-        if self._outlook is None or (self.lockstep and not self.readings.all_fresh):
+        if self._output is None or (self.lockstep and not self.readings.all_fresh):
             return
-        packed, self._outlook = self._outlook, None
+        packed, self._output = self._output, None
         self.readings.mark_used()
-        outlook = CriticOutput.unpack(packed[1:])
-        left, right = self.decide(outlook).tolist()
+        output = CriticOutput.unpack(packed[1:])
+        left, right = self.decide(output).tolist()
         self._publish_wanted(Wanted(packed[0], left, right))
 
-    def _on_outlook(self, data: Any) -> None:
-        self._outlook = np.array(data)
+    def _on_output(self, data: Any) -> None:
+        self._output = np.array(data)
         self.on_reading()
 
     def _on_recorded_step(self, data: Any) -> None:

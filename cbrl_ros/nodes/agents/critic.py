@@ -30,7 +30,7 @@ class CriticNode(SteppingNode):
         self._unsaved = self._faulty = self._over = False
         self._elapsed = 0.0
 
-        self._publish_outlook = self.record_publisher(topics.OUTLOOK, LOOP_QOS)
+        self._publish_output = self.record_publisher(topics.CRITIC_OUTPUT, LOOP_QOS)
         self._publish_step = self.record_publisher(topics.CRITIC_STEP, HISTORY_QOS)
         self._signal_publishers = {
             name: self.create_publisher(Float64, topic, 10)
@@ -51,7 +51,9 @@ class CriticNode(SteppingNode):
 
     def on_reading(self) -> None:
         # An actor that missed a step would be out of step with a later replay.
-        if self._stamp is None and not (self.lockstep or self.count_subscribers(topics.OUTLOOK)):
+        if self._stamp is None and not (
+            self.lockstep or self.count_subscribers(topics.CRITIC_OUTPUT)
+        ):
             return
         if (stamp := self._next_stamp()) is not None and not self._over:
             self._step(self._given(stamp), self.readings.ranges)
@@ -86,10 +88,10 @@ class CriticNode(SteppingNode):
 
     def _step(self, given: Given, ranges: Floats) -> None:
         was_learning, self.critic.learning = self.critic.learning, bool(given.learning)
-        outlook = self.critic.observe(ranges[None].copy(), given.pose, given.executed)
+        output = self.critic.observe(ranges[None].copy(), given.pose, given.executed)
         if not self._over:
-            self._publish_outlook([given.stamp, *outlook.pack().tolist()])
-        signals = Signals(*(float(getattr(outlook, name)[0]) for name in Signals._fields))
+            self._publish_output([given.stamp, *output.pack().tolist()])
+        signals = Signals(*(float(getattr(output, name)[0]) for name in Signals._fields))
         self._publish_step(CriticStep(given, signals, ranges).pack())
         for name, publisher in self._signal_publishers.items():
             if publisher.get_subscription_count():

@@ -59,9 +59,11 @@ class ViewNode(RobotNode):
         if step is None or not self._path:
             return
         centre, heading = self._path[-1], np.exp(1j * self._yaw)
-        body = centre + profile.radius * heading * np.append(0, CIRCLE)
-        lengths = profile.radius + np.nan_to_num(step.ranges)[:, None] * [0, 1]
-        rays = centre + heading * np.exp(1j * profile.bearings)[:, None] * lengths
+        corners = profile.outline.corners
+        rim = np.append(corners, corners[0]) if len(corners) else profile.radius * CIRCLE
+        body = centre + heading * np.append(0, rim)
+        sight = np.exp(1j * profile.bearings) * np.nan_to_num(step.ranges)
+        rays = centre + heading * (profile.rim_points[:, None] + sight[:, None] * [0, 1])
         colour = ORANGE if step.signals.penalty < 0 else BLUE
         label = self._lines("value", Marker.TEXT_VIEW_FACING, [], GREY, 0.8)
         label.pose.position = _point(centre + 2j * profile.radius)

@@ -68,9 +68,14 @@ def robot_description(profile: Profile) -> str:
     """One link: the body, both wheels, and a mark at the front."""
     radius, wheel, top = profile.radius, profile.wheel_radius, profile.body_height
     side, tyre = profile.wheel_separation / 2, f'cylinder radius="{wheel}" length="{wheel / 2}"'
+    body, middle, front = f'cylinder radius="{radius}" length="{top}"', (0.0, 0.0), radius
+    if profile.footprint:  # URDF has no polygons, so it is the box round it
+        low, high = np.min(profile.footprint, axis=0), np.max(profile.footprint, axis=0)
+        body = 'box size="{} {} {}"'.format(*high - low, top)
+        middle, front = tuple((low + high) / 2), high[0]
     parts = [
-        ("body", f'cylinder radius="{radius}" length="{top}"', (0, 0, top / 2), 0, "0.2 0.55 0.9"),
-        ("front", f'sphere radius="{radius / 6}"', (0.7 * radius, 0, top), 0, "1 1 1"),
+        ("body", body, (*middle, top / 2), 0, "0.2 0.55 0.9"),
+        ("front", f'sphere radius="{radius / 6}"', (0.7 * front, 0, top), 0, "1 1 1"),
         ("left", tyre, (0, side, wheel), math.pi / 2, "0.1 0.1 0.1"),
         ("right", tyre, (0, -side, wheel), math.pi / 2, "0.1 0.1 0.1"),
     ]
