@@ -16,6 +16,7 @@ from cbrl_ros.control.topics import WORLD_FRAME
 from cbrl_ros.errors import UserError
 from cbrl_ros.robot.motion import pose_of
 
+MAP_FRAME = "map"
 STAMPS_KEPT = 20
 
 
@@ -25,7 +26,7 @@ class Frames:
     def __init__(self, node: Node) -> None:
         self.odometry = self.base = ""
         self._pose: Floats | None = None
-        self._world: Floats | None = None
+        self.world: Floats | None = None
         self._unpaired: dict[float, dict[str, Floats]] = {}
         self._tf: Any = None
         if find_spec("tf2_ros") and find_spec("tf2_py"):
@@ -44,7 +45,7 @@ class Frames:
         """In a simulator, the `true` pose and that by `odometry` of one stamp place the world."""
         both = self._unpaired[stamp] = self._unpaired.get(stamp, {}) | pose
         if len(both) == 2:
-            self._world = matrix_of(both["odometry"]) @ np.linalg.inv(matrix_of(both["true"]))
+            self.world = matrix_of(both["odometry"]) @ np.linalg.inv(matrix_of(both["true"]))
         if len(self._unpaired) > STAMPS_KEPT:
             del self._unpaired[next(iter(self._unpaired))]
 
@@ -55,8 +56,8 @@ class Frames:
             return np.eye(4)
         if frame == self.base and self._pose is not None:
             return matrix_of(self._pose)
-        if frame == WORLD_FRAME and self._world is not None:
-            return self._world
+        if frame == WORLD_FRAME and self.world is not None:
+            return self.world
         if self._tf and self.odometry:
             from tf2_ros import TransformException
 
@@ -66,7 +67,11 @@ class Frames:
         return None
 
     def need(self, frame: str) -> Floats:
-        if (found := self.find(frame)) is None:
+        """For a goal. Without a localiser, a simulator's world stands in for `map`."""
+        found = self.find(frame)
+        if found is None and frame.strip("/") == MAP_FRAME:
+            found = self.world
+        if found is None:
             cause = (
                 "tf does not join it to the odometry" if self._tf else "tf2_ros is not installed"
             )

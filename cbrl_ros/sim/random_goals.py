@@ -1,11 +1,13 @@
 """Random goals for a robot: on its floor, clear of obstacles, and a fair way off."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.errors import UserError
 from cbrl_ros.robot.profile import Profile
-from cbrl_ros.worlds.floor import Floor
+from cbrl_ros.worlds.floor import Floor, floor_of
 from cbrl_ros.worlds.world import World
 
 NEAREST, ROOM = 2.0, 1.0  # body diameters: from the robot, and from any obstacle
@@ -40,3 +42,18 @@ class RandomGoals:
             f"World '{self._world.name}' has no room for goals {ROOM * self._size:g} m clear of "
             "obstacles; choose a larger world or a smaller robot."
         )
+
+
+def check_goals(world: World, profile: Profile, goals: Sequence[tuple[float, float]]) -> None:
+    """Refuses a goal of the user's that is walled in or inside an obstacle."""
+    floor = floor_of(world, profile.radius)
+    steps = (profile.radius + floor.grid.spacing) * np.linspace(-1, 1, 5)
+    around = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
+    for goal in np.array(goals):
+        points = goal + around
+        if not (floor.grid.holds(floor.reachable, points) | floor.is_outside(points)).any():
+            free = RandomGoals(world, floor, profile, 0).draw(floor.start_pose(0))
+            raise UserError(
+                "The robot cannot get to the goal {:g},{:g} in '{}'; a free place is "
+                "{:.2f},{:.2f}.".format(*goal, world.name, *free)
+            )

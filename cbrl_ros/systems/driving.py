@@ -20,6 +20,7 @@ from cbrl_ros.robot.guard import GuardSettings
 from cbrl_ros.settings import Settings, all_values, given_values, inherited, setting
 from cbrl_ros.sim.faults import Faults
 from cbrl_ros.sim.flaws import Imperfection
+from cbrl_ros.sim.random_goals import check_goals
 from cbrl_ros.systems.builder import Builder, Out
 from cbrl_ros.systems.robot import (
     DEPLOYMENT_GROUPS,
@@ -33,6 +34,8 @@ from cbrl_ros.systems.system import System
 from cbrl_ros.tasks.catalogue import make_robot_task
 from cbrl_ros.tasks.routes import RouteSettings, SimulatedRoute
 from cbrl_ros.workspace import install_hint
+from cbrl_ros.worlds.loading import load_world
+from cbrl_ros.worlds.settings import WorldSettings
 
 
 class RealRobotChoice(RobotChoice):
@@ -95,6 +98,10 @@ def reach_system(out: Out, settings: Iterable[Settings], world: str | None = Non
             builder[RobotChoice].policy or "learn_minutes" in builder[Schedule].model_fields_set
         ):
             builder.change(Schedule, learn_minutes=MAX_MINUTES)
+    if world is not None and goals.route:
+        profile = chosen_profile(builder)
+        loaded = load_world(world, profile, builder[WorldSettings], builder[RobotChoice].seed)
+        check_goals(loaded, profile, goals.route)
     builder.change(AgentChoice, task="reach")
     if (route := builder[RouteSettings]).map:
         read_map_points(route.map)

@@ -113,7 +113,7 @@ def test_the_robot_stands_until_it_gets_a_goal_in_a_frame_that_it_knows(graph, t
         return np.array([endings()[0].x, endings()[0].y])
 
     home = states[-1].data[1:3]
-    send("map", 0.2, 0.0)
+    send("kitchen", 0.2, 0.0)
     send("odom", float("nan"), 0.0)
     steps.clear()
     graph.until(lambda: len(steps) > 20)
@@ -121,6 +121,10 @@ def test_the_robot_stands_until_it_gets_a_goal_in_a_frame_that_it_knows(graph, t
     send("odom", 0.13, 0.0)
     assert arrival() == pytest.approx([0.13, 0], abs=0.065)
     send("world", *home)
+    assert arrival() == pytest.approx([0, 0], abs=0.08)
+    send("odom", 0.13, 0.0)
+    arrival()
+    send("map", *home)
     assert arrival() == pytest.approx([0, 0], abs=0.08)
     before = odometry[-1].pose.pose.position
     send("base_link", 0.1, 0.0)
@@ -147,6 +151,7 @@ def test_on_a_robot_it_follows_a_route_and_leaves_the_wheels_still(tmp_path):
         (["run", "arena", "--map", "missing.yaml"], "missing.yaml"),
         (["run", "arena", "--policy", "straight", "--learn-minutes", 1], "cannot learn"),
         (["run", "arena", "--policy", "straight", "--goals", "1;2"], "0.5,0"),
+        (["run", "corridor", "--goals", "0,0"], "cannot get to the goal 0,0"),
         (["deploy", "--policy", "straight"], "which robot"),
         (["deploy", "--policy", "straight", "--robot", "khepera", "--goals", "random"], "route"),
     ],

@@ -14,7 +14,7 @@ from cbrl_ros.arrays import Floats
 from cbrl_ros.control import topics
 from cbrl_ros.errors import UserError
 from cbrl_ros.nodes.base import LOOP_QOS
-from cbrl_ros.nodes.frames import Frames, moved, planar
+from cbrl_ros.nodes.frames import Frames, flattened, matrix_of, moved, planar
 from cbrl_ros.nodes.sensing import SensingNode
 from cbrl_ros.nodes.settings import Wiring
 from cbrl_ros.tasks.episodes import Ending
@@ -35,6 +35,7 @@ class GoalRequest:
     """By odometry."""
 
     pose: Floats  # x, y, and a yaw that may be NaN
+    label: str  # its place as the user gave it
     path: Any = field(default_factory=lambda: np.empty(0, complex))
     on_end: Callable[[Ending], None] = lambda _: None
     stops: int = 0
@@ -59,7 +60,8 @@ class GoalInputs:
         """Raises a UserError that says why the goal is refused."""
         if not self.is_ready:
             raise UserError("the robot's readings have not arrived yet.")
-        return self._checked(planar(message.pose, self._frames.need(message.header.frame_id)))
+        transform = self._frames.need(message.header.frame_id)
+        return self._checked(planar(message.pose, transform), transform)
 
     def submit(self, request: GoalRequest) -> None:
         self.drop_waiting(Ending.GIVEN_UP)
@@ -93,8 +95,7 @@ class GoalInputs:
 
     def tell(self, request: GoalRequest, ending: Ending) -> None:
         if not self.is_quiet:
-            x, y, _ = request.pose
-            self._node.get_logger().info(f"Goal ({x:.2f}, {y:.2f}): {NEWS[ending]}.")
+            self._node.get_logger().info(f"Goal {request.label}: {NEWS[ending]}.")
 
     def _finish(self, request: GoalRequest | None, ending: Ending) -> None:
         if request:
@@ -102,10 +103,16 @@ class GoalInputs:
             self._results.publish(String(data=ending.name.lower()))
             request.on_end(ending)
 
-    def _checked(self, pose: Floats) -> GoalRequest:
+    def _checked(self, pose: Floats, given_in: Floats | None) -> GoalRequest:
+        """`given_in` takes the user's frame to the odometry's."""
         if not math.dist(pose[:2], self._node.readings.pose[:2]) <= FARTHEST_GOAL_M:
             raise UserError(f"it is not within {FARTHEST_GOAL_M:g} m.")
-        return GoalRequest(pose)
+        place = (
+            pose
+            if given_in is None
+            else flattened(np.linalg.inv(given_in) @ matrix_of(np.nan_to_num(pose)))
+        )
+        return GoalRequest(pose, "({:.2f}, {:.2f})".format(*place.round(2) + 0.0))
 
     def _try(self, make: Callable[[], GoalRequest]) -> None:
         try:
@@ -116,7 +123,7 @@ class GoalInputs:
             self.submit(request)
 
     def _on_next_goal(self, data: Any) -> None:
-        self._try(lambda: self._checked(np.array([*data, math.nan][:3])))
+        self._try(lambda: self._checked(np.array([*data, math.nan][:3]), self._frames.world))
 
     def _on_pose(self, message: PoseStamped) -> None:
         in_world = message.header.frame_id.strip("/") == topics.WORLD_FRAME

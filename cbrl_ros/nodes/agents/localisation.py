@@ -10,13 +10,12 @@ from cbrl_ros.control import topics
 from cbrl_ros.control.pilot import Pilot
 from cbrl_ros.navigation.maps import map_points, read_map_points
 from cbrl_ros.nodes.base import HISTORY_QOS, LATCHED_QOS
-from cbrl_ros.nodes.frames import Frames, flattened, matrix_of, moved, planar
+from cbrl_ros.nodes.frames import MAP_FRAME, Frames, flattened, matrix_of, moved, planar
 from cbrl_ros.nodes.robot_node import RobotNode
 from cbrl_ros.nodes.settings import Wiring
 from cbrl_ros.tasks.episodes import RobotState
 from cbrl_ros.tasks.routes import SimulatedRoute
 
-MAP_FRAME = "map"
 OCCUPIED = 65  # percent, as Nav2's map saver has it
 
 
@@ -36,7 +35,7 @@ class Localisation:
             own = (topics.WORLD_FRAME,) if simulated else (MAP_FRAME, "")
             self._map = own, read_map_points(settings.map)
         node.create_subscription(OccupancyGrid, topics.MAP, self._on_map, LATCHED_QOS)
-        if simulated and (settings.localiser or settings.map):
+        if simulated:
             node.on_record(topics.SIM_STATE, self._on_true_pose, HISTORY_QOS)
 
     def locate(self, pose: Floats) -> None:
