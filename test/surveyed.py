@@ -49,13 +49,23 @@ def robot_named(name):
     return SONAR if name == "sonar" else load_profile(name)
 
 
+def world_of(profile):
+    return "generated" if profile.name == "jackal" else WORLDS.get(profile.name, "corridor_large")
+
+
+def sizes_of(profile):
+    """All that cbrl init is told."""
+    keys = ["footprint", *SIZES[1:]] if profile.footprint else SIZES
+    return {key: getattr(profile, key) for key in keys}
+
+
 class SimulatedLink:
     """`truth` is the robot as it is. `quirk` may change each range message's readings."""
 
     def __init__(self, truth, seed=0, imperfect=False, quirk=None, wiring=None, world=None):
         self.truth, self._quirk = truth, quirk or (lambda readings: readings)
         self._wiring = np.eye(2) if wiring is None else np.array(wiring)
-        world = load_world(world or WORLDS.get(truth.name, "corridor_large"))
+        world = load_world(world or world_of(truth), truth)
         self.robot = DrivenRobot(world, truth, seed)
         # The flaws are drawn for the profile's reach; the sensors may see farther.
         simulator = DriveSimulator(world, truth, [seed], inertia=True, imperfect=imperfect)
@@ -74,6 +84,15 @@ class SimulatedLink:
         self._at(0, self._measure_ranges)
         self._at(0, self._measure_odometry)
         self.drive(np.zeros(2), 2.0)
+
+    def put_near_wall(self):
+        """As the note of cbrl check asks of single sensors."""
+        simulator, angles = self.robot.simulator, np.radians(np.arange(360))
+        lengths = simulator.worlds.all_visible().cast(simulator.pose[:, :2], angles[None])[0]
+        way = lengths.min() - self.truth.radius - min(self.truth.sensor_reach, 0.3) / 2
+        angle = angles[lengths.argmin()]
+        simulator.pose = simulator.pose + way * np.array([math.cos(angle), math.sin(angle), 0])
+        self.drive(np.zeros(2), 1.0)
 
     def now(self):
         return self.time
@@ -137,7 +156,7 @@ class SimulatedLink:
 
     def init(self, recognise=True):
         """The draft of cbrl init --nudge, given only the sizes and the top speed."""
-        draft = Draft({key: getattr(self.truth, key) for key in SIZES}, ask=None)
+        draft = Draft(sizes_of(self.truth), ask=None)
         topics = [(heard.topic, heard.type) for heard in (*self.sensors, self.odometry)]
         topics.append((f"/{self.truth.command_topic}", COMMAND_TYPES["twist"]))
         draft.choose_topics([Topic(name, kind, "cdr", "", 1) for name, kind in topics], "")

@@ -32,4 +32,6 @@ def command(robot: str, checking: CheckSettings) -> int:
         click.echo(f"{click.style('Problem:', fg='red', bold=True)} {problem}")
     if not report.problems:
         click.secho(f"The robot matches the profile {profile.name}.", fg="green")
+        if checking.nudge and not report.is_complete:
+            click.secho("But not all of its sensors were tested: see the note above.", fg="yellow")
     return int(bool(report.problems))

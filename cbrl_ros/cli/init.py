@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from shlex import quote
 from typing import Annotated, Any, get_origin
 
 import click
@@ -18,6 +19,9 @@ from cbrl_ros.tools.check_settings import CheckSettings
 from cbrl_ros.tools.draft import OF_A_MODEL, SIZES, Draft
 
 KEYS = {definition.name: definition for definition in Profile.definitions()}
+QUESTIONS = {
+    "body_diameter": "Twice the distance from the middle of the axle to the body's farthest point"
+}
 
 
 def profile_options(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -65,9 +69,8 @@ def command(file: Path, bag: str | None, checking: CheckSettings, **keys: Any) -
     click.echo(text)
     for note in notes:
         click.echo(f"Note: {note}")
-    step = "deploy --arm" if checking.nudge else "check --nudge"
     place = f" --namespace {checking.namespace}" * bool(checking.namespace)
-    click.echo(f"Wrote {file}. Next: cbrl {step} --robot {file}{place}")
+    click.echo(f"Wrote {file}. Next: cbrl check --robot {quote(str(file))}{place} --nudge")
 
 
 def _option(key: str) -> str:
@@ -104,8 +107,9 @@ def _ask(keys: list[str]) -> dict[str, Any]:
 
 def _answer(key: str) -> Any:
     unit = f" ({KEYS[key].unit})" * bool(KEYS[key].unit)
+    question = QUESTIONS.get(key, KEYS[key].description.rstrip("."))
     while True:
         try:
-            return _value(key, click.prompt(f"{KEYS[key].description.rstrip('.')}{unit}"))
+            return _value(key, click.prompt(question + unit))
         except UserError as error:
             click.echo(error)

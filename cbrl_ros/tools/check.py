@@ -17,7 +17,7 @@ def check(profile: Profile, settings: CheckSettings) -> Report:
         findings = resting_findings(node.sensors, profile)
         profile = amended(profile, findings)
         report = node.report(profile)
-        if settings.nudge and report.problems:
+        if settings.nudge and (report.problems or not all(each.changes for each in findings)):
             report.problems.append("The robot was not nudged: fix the above first.")
         elif settings.nudge:
             nudge = Nudge(node, profile)
@@ -28,6 +28,7 @@ def check(profile: Profile, settings: CheckSettings) -> Report:
                 report.problems.append(str(hindrance))
             findings += nudge.findings
             report.notes += nudge.notes
+            report.is_complete = nudge.is_complete
         else:
             report.notes.append("Only --nudge tests the wheels, and which way the sensors point.")
     # What the motion shows replaces a guess that was made at rest.

@@ -19,7 +19,7 @@ from cbrl_ros.robot.survey.readings import (
     likely_scale,
     mark_finding,
     quaternion_problem,
-    scale_finding,
+    unit_findings,
 )
 from cbrl_ros.robot.survey.scan_matching import by_degree
 from cbrl_ros.robot.survey.scan_mount import self_hit_finding
@@ -99,6 +99,7 @@ class Report:
     rows: list[tuple[str, ...]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    is_complete: bool = False  # whether each sensor's direction was tested
 
     def add(self, heard: Heard, values: str) -> None:
         types = ", ".join(sorted({short_type(each.type) for each in heard.endpoints}))
@@ -202,10 +203,13 @@ def reading_findings(sensors: list[Heard], profile: Profile) -> Iterator[Finding
     messages = [message for heard in sensors for message in heard.messages]
     if profile.reads_intensities or not messages:
         return
-    for finding in scale_finding(likely_scale(messages, profile), profile):
+    for finding in unit_findings(messages, profile):
         profile = amended(profile, [finding])
         yield finding
     yield from mark_finding(messages, profile)
+    odd = [h.topic for h in sensors if likely_scale(h.messages or messages, profile) < 0.02]
+    if profile.range_scale == 1 and odd:
+        yield Finding(f"The unit of {', '.join(odd)} is not that of the rest: fix the driver", {})
 
 
 def resting_findings(sensors: list[Heard], profile: Profile, moved: bool = False) -> list[Finding]:

@@ -9,8 +9,8 @@ from cbrl_ros.arrays import Floats
 from cbrl_ros.robot.raw_readings import raw_values
 from cbrl_ros.robot.survey.calibration import Curve, nearness
 from cbrl_ros.robot.survey.readings import scale_finding
-from cbrl_ros.robot.survey.scan_mount import SURE_TRAVEL, round_bearing
-from cbrl_ros.robot.survey.spins import Aim, Spin, aim_findings
+from cbrl_ros.robot.survey.scan_mount import round_bearing
+from cbrl_ros.robot.survey.spins import LOOK_BACKWARD, Aim, Spin, aim_findings, look_backward
 from cbrl_ros.tools.draft import Draft
 from cbrl_ros.tools.moves import Hindered, RobotLink
 from cbrl_ros.tools.nudge import NEAR, Nudge
@@ -37,7 +37,8 @@ def measure(link: RobotLink, draft: Draft) -> list[str]:
     nudge.run()
     draft.follow(nudge.findings)
     draft.take_limits(link.sensors, moved=True)
-    if nudge.mount and (fit := nudge.mount.fit())[2] > SURE_TRAVEL:
+    if nudge.mount and nudge.is_complete:
+        fit = nudge.mount.fit()
         draft.assume(MEASURED, scan_yaw=round_bearing(-np.angle(fit[0], deg=True), 90))
         if abs(fit[1]) < profile.radius:
             draft.assume(MEASURED, scan_position=[round(fit[1].real, 2), round(fit[1].imag, 2)])
@@ -100,6 +101,8 @@ class Measuring(Nudge):
         )
 
     def _all_aims(self) -> list[Aim]:
+        if look_backward(self.aims):
+            raise Hindered(str(LOOK_BACKWARD))
         if lost := [str(place + 1) for place, aim in enumerate(self.aims) if not aim]:
             raise Hindered(
                 f"Of the sensors on {', '.join(self.profile.range_topics)}, number "

@@ -12,7 +12,7 @@ import numpy as np
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.errors import UserError
-from cbrl_ros.robot.kinematics import twist_from_wheels
+from cbrl_ros.robot.kinematics import twist_from_wheels, wheel_travel
 from cbrl_ros.robot.motion import pose_of
 from cbrl_ros.robot.motion_model import MotionModel
 from cbrl_ros.robot.profile import Profile
@@ -31,6 +31,11 @@ NOT_MOVED = (
     "The robot did not move: switch its motors on and release its own stop; if it takes "
     "TwistStamped, synchronise the clocks, since it drops commands with old stamps."
 )
+WRONG_UNIT = (
+    "The odometry moves far faster than the wheels can: in the driver, give its position in "
+    "metres and its heading in radians, and see that nothing makes it jump."
+)
+WAS_RESET = "The odometry jumped to zero during the nudge: find what resets it, and try again."
 
 
 class Hindered(UserError):
@@ -174,13 +179,11 @@ class RobotMover:
         for message, time in zip(messages[self._read :], arrivals, strict=True):
             pose = pose_of(message)
             self.model.measure(time, pose[None])
-            x, y, turn = pose - self.pose
-            turn = math.remainder(turn, math.tau)
-            heading = self.pose[2] + turn / 2
-            step = np.array([x * math.cos(heading) + y * math.sin(heading), turn])
-            if not self._rolled(step) < self._profile.max_wheel_speed * LONGEST_DELAY_S:
-                raise Hindered("The odometry jumped during the nudge: fix the driver.")
-            self._made, self.pose = self._made + step, pose
+            travel = wheel_travel(self.pose, pose, self._profile, LONGEST_DELAY_S)
+            if np.isnan(travel).any():
+                raise Hindered(WRONG_UNIT if pose[:2] @ pose[:2] > 0.01 else WAS_RESET)
+            self._made = self._made + twist_from_wheels(travel, self._profile.wheel_separation)
+            self.pose = pose
         self._read = len(messages)
 
     def _rolled(self, move: Floats) -> float:

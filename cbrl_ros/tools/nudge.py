@@ -17,9 +17,9 @@ from cbrl_ros.robot.raw_readings import declared_limits
 from cbrl_ros.robot.survey.finding import Finding, amended
 from cbrl_ros.robot.survey.scan_matching import by_degree
 from cbrl_ros.robot.survey.scan_mount import SURE_TRAVEL, ScanMount, self_hit_finding
-from cbrl_ros.robot.survey.spins import Aim, Spin, aim_findings, aims
+from cbrl_ros.robot.survey.spins import Aim, Spin, aim_findings, aims, sensor_names
 from cbrl_ros.tools.diagnosis import Heard, poses_at, reading_findings
-from cbrl_ros.tools.moves import NOT_MOVED, Hindered, Move, RobotLink, RobotMover
+from cbrl_ros.tools.moves import NOT_MOVED, WRONG_UNIT, Hindered, Move, RobotLink, RobotMover
 
 FIRST_TURN = math.radians(30)
 FASTEST_MPS = 0.06
@@ -28,6 +28,11 @@ LEG_SHARE = 0.4  # of the gap
 NEAR, FAR = 0.2, 0.83  # shares of the sensors' range, between which a wall can be surveyed
 LEAST_ROOM = 0.25  # of the radius, for a robot with a scanner
 TOLERANCE = 0.3
+OTHER_UNIT = 8.0  # times the commanded speed
+SWAPPED = (
+    "It was first told to turn left. If you saw it turn right, the scanner is not mirrored: swap "
+    "the two wheels in the driver."
+)
 NO_ROOM = "The nudge was cut short: an obstacle is in the way; give the robot more room."
 
 
@@ -63,6 +68,13 @@ class Nudge:
         self.notes.append(f"It follows a command after {delay:.2f} s{slower}.")
 
     @property
+    def is_complete(self) -> bool:
+        """Whether each sensor has shown its direction."""
+        if self.mount:
+            return self.mount.fit()[2] > SURE_TRAVEL
+        return sum(map(bool, self.aims)) == self.profile.sensor_count
+
+    @property
     def has_dead_band(self) -> bool:
         return self.mover.dead_band > 0.04 * self.profile.max_wheel_speed
 
@@ -93,7 +105,9 @@ class Nudge:
         for first in range(3):
             mount.add(*views[first : first + 2], *poses[first : first + 2])
         self._note(mount.findings())
-        if mount.fit()[2] < SURE_TRAVEL:
+        if mount.mirrored and not profile.scan_upside_down:
+            self.notes.append(SWAPPED)
+        if not self.is_complete:
             self.notes.append(
                 "The scan did not show which way the robot went, so the scanner's direction was "
                 "not tested: try again about half a metre from a corner."
@@ -148,12 +162,22 @@ class Nudge:
     def _conclude(self) -> None:
         """Back to the first corner, so that many checks do not carry the robot away."""
         self._note(aim_findings(self.aims, self.profile))
+        self._note(self._blind_findings())
         way = (self.spins[0].place - complex(*self.mover.pose[:2])) / np.exp(
             1j * self.mover.pose[2]
         )
         self.mover.turn(math.remainder(float(np.angle(way)), math.pi), 1.0)
         limit, metres = self._too_near(), math.copysign(abs(way), way.real)
         self.mover.go(metres, self._leg_speed(abs(way)), lambda: self.nearest() < limit)
+
+    def _blind_findings(self) -> Iterator[Finding]:
+        """The turns showed every sensor the wall that most of them saw."""
+        seen = np.array([[np.isfinite(r).any() for r in spin.readings] for spin in self.spins])
+        blind, profile = ~seen.any(axis=0), self.profile
+        blind &= self.spins[0].nearest + profile.insets < 0.6 * self.far
+        if blind.any() and 2 * sum(map(bool, self.aims)) > len(blind):
+            names = ", ".join(sensor_names(profile)[blind])
+            yield Finding(f"{names} never saw the wall that the others saw: check its wiring", {})
 
     @property
     def far(self) -> float:
@@ -232,7 +256,10 @@ class Nudge:
                 "Told to go forward, it went backward: reverse both wheels in the driver."
             )
         if turn.made[1] < 0:
-            raise Hindered("Told to turn left, it turned right: swap the two wheels in the driver.")
+            raise Hindered(
+                "Told to turn left, it reports a turn to the right. If it made one, swap the two "
+                "wheels in the driver; if not, the odometry's heading has the wrong sign."
+            )
         _judge(move, 0, "distance", "wheel_radius")
 
 
@@ -248,6 +275,8 @@ def _judge(move: Move, axis: int, quantity: str, size: str) -> None:
     ratio = move.made[axis] / move.told[axis]
     if abs(ratio) < 0.1:
         raise Hindered(NOT_MOVED)
+    if move.speed_share > OTHER_UNIT:
+        raise Hindered(WRONG_UNIT)
     if not min(abs(ratio - 1), abs(move.speed_share - 1)) <= TOLERANCE:
         raise Hindered(
             f"The odometry gives {ratio:.0%} of the {quantity} commanded: see that {size} is "

@@ -8,6 +8,7 @@ import pytest
 from surveyed import SHIPPED, SONAR, SimulatedLink, robot_named
 
 from cbrl_ros.robot.survey.readings import quaternion_problem
+from cbrl_ros.tools.diagnosis import resting_findings
 
 BURGER, BASE, KHEPERA = map(robot_named, ("turtlebot3", "ros2_control", "khepera"))
 
@@ -81,6 +82,35 @@ def test_a_nudge_tells_how_the_wheels_are_wired(profile, wiring, verdict):
     link = SimulatedLink(profile, wiring=wiring)
     (problem,), _ = link.check(profile)
     assert verdict in problem and not link.touched
+
+
+@pytest.mark.parametrize(
+    ("factor", "cause"), [(100, "is not that of the rest"), (math.inf, "never saw the wall")]
+)
+def test_one_sensor_that_differs_from_the_rest_is_named(factor, cause):
+    problems, _ = SimulatedLink(SONAR, quirk=lambda r: r * [1, factor, 1, 1, 1]).check(SONAR)
+    assert f"sonar/s1 {cause}" in problems[0]
+
+
+def test_sensors_that_all_look_backward_are_named():
+    truth = SONAR.model_copy(update={"sensor_bearings": (-110, -145, 180, 145, 110)})
+    (problem,), _ = SimulatedLink(truth).check(SONAR)
+    assert "back for its front" in problem
+
+
+def test_angles_in_degrees_are_named():
+    (heard,) = SimulatedLink(BURGER).sensors
+    heard.messages[-1].angle_increment = 1.0
+    assert "in degrees" in str(resting_findings([heard], BURGER)[0])
+
+
+@pytest.mark.parametrize("name", ["epuck2", "thymio", "create3"])
+def test_short_sensors_are_tested_only_near_a_wall(name):
+    link = SimulatedLink(robot_named(name))
+    assert not link.check(link.truth)[1].is_complete
+    link.put_near_wall()
+    problems, nudge = link.check(link.truth)
+    assert nudge.is_complete and not problems and not link.touched
 
 
 def test_a_wide_dead_band_is_measured_and_passes():

@@ -25,19 +25,22 @@ def test_an_imperfect_robot_raises_no_alarm_and_soon_has_its_full_speed(name):
         (BURGER, {"scan_upside_down": True}, None, "scan_upside_down: true"),
         (BURGER, {}, lambda r: 1000 * r, "range_scale: 0.001"),
         (SONAR, {}, lambda r: 100 * r, "range_scale: 0.01"),
+        (SONAR, {"sensor_bearings": [-110, -145, 180, 145, 110]}, None, "were backward,"),
+        (SONAR, {}, lambda r: r[::-1], "were mirrored,"),
     ],
 )
 def test_a_wrong_profile_is_named_before_any_contact(profile, truth, quirk, line):
-    link = SimulatedLink(profile.changed(**truth), 3, imperfect=True, quirk=quirk)
+    link = SimulatedLink(profile.model_copy(update=truth), 3, imperfect=True, quirk=quirk)
     assert line in link.deploy(profile, 15).contradiction
     assert not link.touched
 
 
-@pytest.mark.parametrize(("way", "is_wrong"), [(1, True), (-1, False)])
-def test_sensors_that_see_a_wall_ahead_move_away_look_backward(way, is_wrong):
+def test_one_sensor_that_sees_something_move_away_raises_no_alarm():
     startup = StartupCheck(SONAR)
     message = SimulatedLink(SONAR).sensors[0].messages[-1]
-    for x in np.arange(0, 0.15, 0.01):
-        for topic in (1, 2, 3):
-            startup.add(topic, message, np.array([1 + way * x]), np.array([x, 0, 0]))
-    assert ("sensor_bearings" in startup.contradiction) == is_wrong
+    for x in np.arange(0, 0.5, 0.01):
+        startup.add(2, message, np.array([1 + x]), np.array([x, 0, 0]))
+    assert not startup.contradiction
+    for x in (0.5, 0.55, 0.6):
+        startup.add(1, message, np.array([1 + x]), np.array([x, 0, -SONAR.bearings[1]]))
+    assert "backward" in startup.contradiction

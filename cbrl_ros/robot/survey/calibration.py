@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cbrl_ros.arrays import Floats
+from cbrl_ros.arrays import Floats, wrapped
 from cbrl_ros.robot.survey.spins import Aim, Spin
 
 ROWS = 10
@@ -45,9 +45,7 @@ class Curve:
         for spin in spins:
             for aim, headings, readings in zip(aims, spin.headings, spin.readings, strict=True):
                 if aim:
-                    signed = np.angle(
-                        np.exp(1j * (headings + math.radians(aim.bearing) - aim.obstacle))
-                    )
+                    signed = wrapped(headings + math.radians(aim.bearing) - aim.obstacle)
                     looks = np.abs(signed)
                     away = self._away_at(readings)
                     # Chosen by the angle, since a choice by the noisy reading would bend the fit.

@@ -31,6 +31,13 @@ def likely_scale(messages: Sequence[Any], profile: Profile) -> float:
     return 0.001 if top > 70 * longest or 3000 < top < math.inf else 0.01
 
 
+def unit_findings(messages: Sequence[Any], profile: Profile) -> Iterator[Finding]:
+    last = messages[-1]
+    if hasattr(last, "ranges") and abs(last.angle_increment) * len(last.ranges) > 3 * math.tau:
+        yield Finding("The scan's angles are in degrees: give radians in the driver", {})
+    yield from scale_finding(likely_scale(messages, profile), profile)
+
+
 def scale_finding(scale: float, profile: Profile) -> Iterator[Finding]:
     """`scale` is a measured number of metres for each unit."""
     if abs(math.log(scale / profile.range_scale)) < math.log(SCALE_TOLERANCE):

@@ -24,6 +24,11 @@ SAME_OBSTACLE = math.radians(35)
 BEARING_TOLERANCE = 28.0  # degrees; a sensor that sits beside its line seems turned by up to 15
 FLATTEST = 0.25  # of a triangle: its height over its longest side
 ODD_GAIN = 4.0
+LOOK_BACKWARD = Finding(
+    "All sensors look backward, so the driver takes the robot's back for its front: there, swap "
+    "the two wheels and reverse both, in the commands and in the odometry",
+    {},
+)
 
 
 class Spin(NamedTuple):
@@ -89,20 +94,20 @@ def _aim(toward: complex, heading: float, gain: float, least: float) -> Aim:
     return Aim(bearing, gain, obstacle, float(least))
 
 
-def aim_findings(
-    found: Sequence[Aim | None], profile: Profile, tolerance: float = BEARING_TOLERANCE
-) -> Iterator[Finding]:
+def aim_findings(found: Sequence[Aim | None], profile: Profile) -> Iterator[Finding]:
     """The readings were in metres by the profile."""
     stated = np.array(profile.sensor_bearings)
     measured = np.array([aim.bearing if aim else math.nan for aim in found])
-    names = np.array(profile.sensor_frames or profile.range_topics * len(found))[: len(found)]
-    if (wrong := _apart(measured, stated) > tolerance).any():
+    names = sensor_names(profile)
+    if look_backward(found):
+        yield LOOK_BACKWARD
+    elif (wrong := _apart(measured, stated) > BEARING_TOLERANCE).any():
         cause = "; ".join(
             f"{name} points at {true:.0f}°, not {given:g}°"
             for name, true, given in zip(names[wrong], measured[wrong], stated[wrong], strict=True)
         )
         bearings = [round_bearing(b, 15) for b in np.where(np.isnan(measured), stated, measured)]
-        if not (_apart(measured, -stated) > tolerance).any():
+        if not (_apart(measured, -stated) > BEARING_TOLERANCE).any():
             cause, bearings = "Left and right are mirrored", (-stated).tolist()
         yield Finding(f"The sensors point elsewhere. {cause}", {"sensor_bearings": bearings})
     gains = np.array([aim.gain if aim else math.nan for aim in found])
@@ -118,8 +123,21 @@ def aim_findings(
         yield Finding(f"{odd_names} has another unit than the rest: fix that in the driver", {})
 
 
+def look_backward(found: Sequence[Aim | None]) -> bool:
+    bearings = [abs(aim.bearing) for aim in found if aim]
+    return 2 * len(bearings) > len(found) and min(bearings) > 90
+
+
+def sensor_names(profile: Profile) -> Any:
+    names = profile.sensor_frames or profile.range_topics
+    if len(names) < profile.sensor_count:  # an array
+        places = profile.sensor_indices or range(profile.sensor_count)
+        return np.array([f"{names[0]}[{place}]" for place in places])
+    return np.array(names)
+
+
 def _apart(first: Floats, second: Floats) -> Floats:
-    return np.asarray(np.abs((first - second + 180) % 360 - 180))
+    return np.degrees(np.abs(wrapped(np.radians(first - second))))
 
 
 def _dips(turns: Sequence[tuple[Floats, Floats]]) -> Floats | None:

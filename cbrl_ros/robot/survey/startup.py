@@ -9,7 +9,7 @@ import numpy as np
 
 from cbrl_ros.arrays import Floats
 from cbrl_ros.robot.profile import Profile
-from cbrl_ros.robot.survey.readings import likely_scale, scale_finding
+from cbrl_ros.robot.survey.readings import unit_findings
 from cbrl_ros.robot.survey.scan_mount import ScanMount
 
 SLOW_SHARE = 0.5  # of the speed limit
@@ -17,9 +17,10 @@ SLOW_S, LONGEST_S = 3.0, 60.0  # of driving
 SURE_TRAVEL, SURE_VOTES = 0.055, 3
 YAW_TOLERANCE = 40.0  # degrees; a late scan of a turning robot seems turned by up to half of it
 SHORT, LONG = 0.4, 2.5  # what a scan's shift may be, in moves by the odometry
-AHEAD = math.cos(math.radians(40))
-TURN_EFFECT = 0.6  # the most that a turn may move an echo, in moves
-MOST_VOTES = 8
+MOUNTINGS = ("backward", "mirrored", "backward and mirrored")
+PARALLEL = math.radians(15)
+ECHOES_KEPT = 100
+SURE_CONFLICTS, ODDS = 5, 4.0  # working robots reach odds of about 1
 
 
 class StartupCheck:
@@ -44,7 +45,7 @@ class StartupCheck:
             return
         self._recent.append(message)
         if topic == 0 and not (profile.reads_intensities or comparison.agrees):
-            for finding in scale_finding(likely_scale(self._recent, profile), profile):
+            for finding in unit_findings(self._recent, profile):
                 self.contradiction = str(finding)
         if pose is None:
             comparison.interrupt()
@@ -81,42 +82,62 @@ class ScanComparison:
 
 
 class SensorComparison:
-    """What lies ahead must come nearer as the robot drives straight on. One sensor may be fooled
-    by a wall at a slant or by something that moves away, so two must see the opposite.
+    """Two echoes from nearly one line through the room must lie at nearly one place on it.
+
+    That is counted for the sensors as stated, and as they would be if turned or mirrored. One
+    sensor may be fooled by something that moves, so two must be in conflict.
     """
 
     def __init__(self, profile: Profile) -> None:
-        self._profile = profile
-        facing = np.cos(profile.bearings)
-        self._sign = np.sign(facing) * (np.abs(facing) > AHEAD)
+        self._profile, self._rim = profile, profile.rim_points
+        self._looks = np.exp(1j * profile.bearings)
         self._step = max(0.12 * profile.sensor_reach, 5 * profile.range_noise)
-        self._right, self._wrong = np.zeros((2, profile.sensor_count), int)
-        self._marks: dict[int, tuple[Floats, Floats]] = {}
+        self._votes, self._conflicts = np.zeros((2, 1 + len(MOUNTINGS), profile.sensor_count))
+        self._sensors: deque[int] = deque(maxlen=ECHOES_KEPT)
+        self._rays: deque[Any] = deque(maxlen=ECHOES_KEPT)  # (start and end, mountings)
+        self._last: dict[int, Floats] = {}
         self.agrees = self.is_done = False
 
     def interrupt(self) -> None:
-        self._marks.clear()
+        self._sensors.clear()
+        self._rays.clear()
 
     def add(self, topic: int, _message: Any, distances: Floats, pose: Floats) -> str:
-        start, before = self._marks.setdefault(topic, (pose, distances))
-        ahead = (complex(*(pose - start)[:2]) * cmath.exp(-1j * start[2])).real
-        if abs(ahead) < self._step:
+        x, y, turn = pose - self._last.get(topic, math.inf)
+        if math.hypot(x, y) < self._step / 3 and abs(turn) < PARALLEL / 2:
             return ""
-        self._marks[topic] = pose, distances
-        sensors = np.arange(len(distances)) + topic
-        turn = abs(math.remainder(pose[2] - start[2], math.tau))
-        seen = np.isfinite(before + distances)
-        before, distances = np.where(seen, before, 0), np.where(seen, distances, 0)
-        straight = turn * (distances + self._profile.radius) < TURN_EFFECT * abs(ahead)
-        rates = straight * self._sign[sensors] * (distances - before) / ahead
-        self._right[sensors] += np.abs(rates + 1.1) < 0.5
-        self._wrong[sensors] += np.abs(rates - 1.1) < 0.5
-        right, wrong = self._right.sum(), self._wrong.sum()
-        self.agrees = bool(right > 2 * wrong + 1)
-        self.is_done = self.agrees and right >= MOST_VOTES
-        if np.count_nonzero(self._wrong) < 2 or wrong < 4 * right + 5:
+        self._last[topic] = pose.copy()
+        for sensor, distance in enumerate(distances, topic):
+            if 0 < distance < math.inf:
+                self._vote(sensor, distance, pose)
+        (stated, *others), votes = self._conflicts.sum(axis=1), self._votes.sum(axis=1)
+        self.agrees = bool(others[0] > 2 * stated + 2)
+        self.is_done = bool(min(others) > 2 * stated + SURE_CONFLICTS)
+        rates = (self._conflicts.sum(axis=1) + 1) / (votes + 1)
+        best = int(rates.argmin())
+        is_sure = stated >= SURE_CONFLICTS and rates[0] > ODDS * rates[best]
+        if not is_sure or np.count_nonzero(self._conflicts[0]) < 2:
             return ""
         return (
-            "What the sensors see ahead moves away as the robot drives on, so sensor_bearings is "
-            "wrong: cbrl check --nudge finds the right ones."
+            f"The ranges contradict the motion, as if the sensors were {MOUNTINGS[best - 1]}, so "
+            "sensor_bearings is wrong: cbrl check --nudge finds the right ones."
         )
+
+    def _vote(self, sensor: int, distance: float, pose: Floats) -> None:
+        ray = self._rim[sensor] + self._looks[sensor] * np.array([0, distance])
+        mounted = np.stack([ray, -ray, ray.conj(), -ray.conj()], axis=1)
+        start, end = complex(*pose[:2]) + mounted * cmath.exp(1j * pose[2])
+        if self._rays:
+            # In a frame whose x runs along this ray.
+            turned = distance / (end - start)
+            starts, ends = np.array(self._rays).transpose(1, 0, 2)
+            moved, missed = np.abs(((starts - start) * turned).real), (ends - end) * turned
+            aside, is_other = np.abs(missed.imag), np.array(self._sensors)[:, None] != sensor
+            near = np.maximum(0.7 * moved * (moved > self._step), 0.15 * distance * is_other)
+            paired = (aside < near) & (np.abs(np.angle((ends - starts) * turned)) < PARALLEL)
+            allowed = aside + 0.3 * moved + 0.2 * distance * is_other + self._step / 2
+            conflicts = (paired & (np.abs(missed.real) > allowed)).sum(axis=0)
+            self._votes[:, sensor] += paired.any(axis=0)
+            self._conflicts[:, sensor] += 2 * conflicts > paired.sum(axis=0)
+        self._sensors.append(sensor)
+        self._rays.append((start, end))
