@@ -56,11 +56,13 @@ def read_limited(path: Path, max_bytes: int) -> bytes:
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
+    text = read_limited(path, MAX_YAML_BYTES)
     try:
-        content = YAML(typ="safe", pure=True).load(read_limited(path, MAX_YAML_BYTES))
+        content = YAML(typ="safe", pure=True).load(text)
     except MarkedYAMLError as error:
-        line = error.problem_mark.line + 1
-        raise UserError(f"{path}, line {line}, is not valid YAML: {error.problem}.") from None
+        problem = f"{path}, line {error.problem_mark.line + 1}, is not valid YAML: {error.problem}."
+        hint = " It has no-break spaces, as from a web page; type plain ones."
+        raise UserError(problem + hint * ("\xa0".encode() in text)) from None
     except (YAMLError, ValueError, RecursionError) as error:
         raise UserError(f"{path} is not valid YAML in UTF-8: {error}") from None
     if not isinstance(content, dict | None):

@@ -44,6 +44,7 @@ def test_settings_as_people_save_them_equal_the_clean_ones(tmp_path, content):
         (b"neurons: true", "neurons is True"),
         (b"neurons: 3\nneurons: 4", "line 2"),
         (b"neurons: [3", "not valid YAML"),
+        ("seed: 1\nneurons:\xa03".encode(), "no-break spaces"),
         (b"- neurons", "name: value"),
         pytest.param(b"# long\n" * 100_000, "limit", id="huge"),
     ],

@@ -58,6 +58,7 @@ class Track:
     lags: Floats  # time of recording minus stamp, whether or not they are on one clock
 
 
+@np.errstate(invalid="ignore")  # damage can make a NaN of the kind that signals
 def read_tracks(bag: Bag, readers: Mapping[Topic, Reader]) -> dict[Topic, Track]:
     """For each topic that has messages."""
     buffers = {topic: _TopicBuffer(topic, readers.get(topic)) for topic in bag.topics}

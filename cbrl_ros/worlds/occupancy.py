@@ -3,6 +3,7 @@
 import os
 import warnings
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -12,9 +13,9 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from cbrl_ros.arrays import Flags, Floats
 from cbrl_ros.errors import UserError
-from cbrl_ros.files import read_yaml
+from cbrl_ros.files import read_limited, read_yaml
 
-MAX_CELLS = 40_000_000
+MAX_CELLS, MAX_IMAGE_BYTES = 40_000_000, 250_000_000
 UNKNOWN, FREE, OCCUPIED = -1, 0, 100
 SAVED_UNKNOWN, SAVED_FREE = 205, 254  # the greys that map savers write
 
@@ -88,7 +89,7 @@ def _read_image(image: Path, path: Path) -> tuple[np.ndarray, Flags | None]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-            opened = Image.open(image)
+            opened = Image.open(BytesIO(read_limited(image, MAX_IMAGE_BYTES)))
         with opened:
             if opened.width * opened.height > MAX_CELLS:
                 raise too_large
@@ -100,6 +101,8 @@ def _read_image(image: Path, path: Path) -> tuple[np.ndarray, Flags | None]:
             return both[..., 0], both[..., 1] < 255
     except Image.DecompressionBombError:
         raise too_large from None
+    except Image.UnidentifiedImageError:
+        raise UserError(f"{image}, the image of {path}, cannot be read as a picture.") from None
     except (OSError, ValueError, SyntaxError) as error:
         raise UserError(f"{image}, the image of {path}, cannot be read: {error}.") from None
 

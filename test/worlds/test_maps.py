@@ -1,3 +1,6 @@
+import tracemalloc
+from contextlib import suppress
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -135,6 +138,18 @@ def test_an_image_that_is_cut_short_or_missing_or_given_alone_is_refused(tmp_pat
     image.unlink()
     with pytest.raises(UserError, match="pgm, which is not there"):
         load_world(path)
+
+
+def test_a_png_that_claims_a_huge_chunk_takes_no_memory_for_it(tmp_path):
+    path, image = write_map(tmp_path, file="map.png"), tmp_path / "map.png"
+    before, name, after = image.read_bytes().partition(b"IDAT")
+    image.write_bytes(before[:-4] + b"\x7f" + before[-3:] + name + after)
+    tracemalloc.start()
+    with suppress(UserError):
+        read_map(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2 * occupancy.MAX_IMAGE_BYTES
 
 
 @pytest.mark.parametrize(("module", "limit"), [(occupancy, "MAX_CELLS"), (maps, "MAX_WALL_SIDES")])
