@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from cbrl_ros.control.td3 import Td3Cbrl
     from cbrl_ros.errors import UserError
     from cbrl_ros.interface import evaluate, train
+    from cbrl_ros.settings import Settings
     from cbrl_ros.tasks.catalogue import make
     from cbrl_ros.tasks.robot import RobotTask
 
@@ -24,6 +25,7 @@ __all__ = [
     "Agent",
     "EsnActorCritic",
     "RobotTask",
+    "Settings",
     "Td3Cbrl",
     "UserError",
     "evaluate",
@@ -36,6 +38,7 @@ _MODULES = {
     "Agent": "control.agent",
     "EsnActorCritic": "control.esn",
     "RobotTask": "tasks.robot",
+    "Settings": "settings",
     "Td3Cbrl": "control.td3",
     "UserError": "errors",
     "evaluate": "interface",

@@ -65,6 +65,8 @@ class Definition:
 
 
 class Settings(BaseModel):
+    """Named values with types and defaults, as in a dataclass. They are checked, and frozen."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     @field_validator("*", mode="before")

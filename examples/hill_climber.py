@@ -7,10 +7,15 @@ import numpy as np
 
 import cbrl_ros
 
-TRIAL_STEPS = 50
+
+class ClimberSettings(cbrl_ros.Settings):
+    trial_steps: int = 50
+    spread: float = 0.3
 
 
 class HillClimber(cbrl_ros.Agent):
+    settings_type = ClimberSettings
+
     def setup(self):
         shape = (len(self.seeds), self.task.action_size, self.task.observation_size + 1)
         self.arrays["weights"] = np.zeros(shape)
@@ -24,11 +29,12 @@ class HillClimber(cbrl_ros.Agent):
 
     def update(self, action, outcome):
         self.earned, self.steps = self.earned + outcome.reward, self.steps + 1
-        if self.steps == TRIAL_STEPS:
+        if self.steps == self.settings.trial_steps:
             weights, best = self.arrays["weights"], self.arrays["best"]
             better = self.earned > best
             weights[better] += self.change[better]
             # One lucky trial must not stand for ever.
             best[:] = np.where(better, self.earned, 0.9 * best + 0.1 * self.earned)
-            self.change = np.array([r.normal(0, 0.3, weights.shape[1:]) for r in self.randoms])
+            draws = [random.normal(size=weights.shape[1:]) for random in self.randoms]
+            self.change = self.settings.spread * np.array(draws)
             self.earned, self.steps = 0.0, 0

@@ -8,6 +8,7 @@ import pytest
 
 import cbrl_ros
 from cbrl_ros import UserError
+from cbrl_ros.control.controllers import make_agent
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 TASK, AGENT = f"{EXAMPLES}/follow_wall.py:FollowWall", f"{EXAMPLES}/hill_climber.py:HillClimber"
@@ -75,8 +76,6 @@ def test_an_esn_policy_drives_the_gymnasium_task(request):
 @pytest.mark.parametrize("name", ["avoid", "reach", "goal", "Pendulum-v1", TASK])
 @pytest.mark.parametrize("kind", ["td3", AGENT])
 def test_an_agent_learns_any_task_and_scores_the_same_from_its_file(name, kind, tmp_path):
-    from cbrl_ros.control.controllers import make_agent
-
     task = cbrl_ros.make(name)
     agent = make_agent(agent=kind).learn(task, 150)
     agent.save(tmp_path / "policy.npz")
@@ -106,6 +105,30 @@ def test_an_agent_and_a_task_of_your_own_are_trained_and_reported(cbrl, tmp_path
     again = ["--settings", tmp_path / "a/settings.yaml", "--seeds", 3, "--out", tmp_path / "c"]
     cbrl("train", "corridor", *again)
     assert runs_in(tmp_path / "c") == runs_in(tmp_path / "a")[3:4]
+
+
+def test_an_agent_of_your_own_keeps_its_settings_in_its_file(tmp_path):
+    agent = make_agent(agent=AGENT, spread=0.1).learn(cbrl_ros.make("avoid"), 2)
+    agent.save(tmp_path / "policy.npz")
+    assert cbrl_ros.load(tmp_path / "policy.npz").settings.spread == 0.1
+
+
+@pytest.mark.parametrize("actions", [np.zeros(2), np.full((1, 2), np.nan), None])
+def test_bad_actions_of_your_own_agent_are_named(actions):
+    class Careless(cbrl_ros.Agent):
+        def act(self, observation):
+            return actions
+
+    with pytest.raises(UserError, match="The actions of Careless must be"):
+        Careless().learn(cbrl_ros.make("avoid"), 1)
+
+
+def test_a_task_of_your_own_may_give_all_robots_one_reward():
+    class Alive(cbrl_ros.RobotTask):
+        def reward(self, before, after):
+            return 1.0
+
+    assert Alive().begin([0, 1]).step(np.zeros((2, 2))).reward.tolist() == [1, 1]
 
 
 @pytest.mark.parametrize("bad", [[0.5] * 10, [[0.5] * 11], [np.nan] * 11, ["a"] * 11, None])

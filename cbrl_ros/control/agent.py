@@ -37,7 +37,8 @@ class Agent(ABC):
     """Independent learners, one for each of `seeds`; arrays have a row for each.
 
     To write one, subclass this. Fill `arrays` in `setup`, read them in `act`, and change them in
-    `update`. Whatever is in `arrays` is saved, resumed and tested.
+    `update`. Whatever is in `arrays` is saved, resumed and tested. Give it options by naming a
+    subclass of `Settings` as its `settings_type`; those are saved too.
     """
 
     kinds: ClassVar[dict[str, type["Agent"]]] = {}
@@ -64,7 +65,7 @@ class Agent(ABC):
     @classmethod
     def from_policy(cls, policy: Policy, seed: int = 0, **settings: Any) -> Self:
         """Goes on from `policy`. A setting that is given wins over the stored one."""
-        agent = cls(policy.profile, seed, **settings)
+        agent = cls(robot=policy.profile, seed=seed, **settings)
         with blaming(policy.source):
             stored = agent._stored_settings(policy)
         agent.origin, agent.settings = policy, stored.of_policy_with(agent.settings, cls.structure)
@@ -115,7 +116,9 @@ class Agent(ABC):
         """It will learn beside a control loop, which nothing may hold up once the robot moves."""
 
     def step(self, environment: Any) -> Floats:
-        action = self.act(environment.observe())
+        observation = environment.observe()
+        shape = len(observation), self.task.action_size
+        action = checked_array(self.act(observation), shape, f"The actions of {self.kind}")
         outcome = environment.step(action)
         if self.learning:
             self.update(action, outcome)

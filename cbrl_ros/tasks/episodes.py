@@ -62,7 +62,7 @@ class Episodes:
         self.steps_left += after.extra_steps - 1
         endings = self._rules.endings(after)
         endings[(endings == 0) & (self.steps_left <= 0)] = Ending.TIMEOUT
-        return self._rules.reward(before, after), endings
+        return np.broadcast_to(self._rules.reward(before, after), endings.shape), endings
 
 
 def is_terminal(endings: NDArray) -> Flags:
