@@ -6,14 +6,14 @@ python benchmarks/goals.py arena|flats|HOUSE [DRIVER...] [--robots 20] [--odomet
 A DRIVER is 'esn', which first wanders for a minute on each robot in a generated room, a baseline
 or a policy file. In flats, a wall lies between the robot and each goal. HOUSE is the path of
 turtlebot3_house.world in ROBOTIS-GIT/turtlebot3_simulations; a TurtleBot3 goes from room to room.
-The robot has a localiser's pose, unless --odometry is given. A guard stop does not end a trip
-here, and is counted beside it. No search has used these seeds.
+The robot has a localiser's pose, unless --odometry is given. A guard stop or a contact does not end
+a trip here; the trips that had one are counted. No search has used these seeds.
 """
 
 import argparse
 import time
 import warnings
-from types import SimpleNamespace
+from itertools import chain
 
 import numpy as np
 
@@ -21,29 +21,21 @@ import cbrl_ros
 from cbrl_ros.report.page import BLUE, RED, new_figure
 from cbrl_ros.report.run_figures import draw_world
 from cbrl_ros.sim.random_goals import RandomGoals
-from cbrl_ros.tasks.attempts import score_attempts
+from cbrl_ros.tasks.attempts import Attempt, score_attempts
 from cbrl_ros.tasks.episodes import Ending
-from cbrl_ros.tasks.reach import GOALS_A_ROBOT, Reach
+from cbrl_ros.tasks.reach import Reach
 from cbrl_ros.worlds.loading import world_for
 
-FIRST_SEED = 10_000
+FIRST_SEED, GOALS = 30_001, 10  # every third generated world from that seed is a flat
 ROOMS = np.array([(-6.3, 3.0), (-6.3, -1.5), (-3.0, 1.5), (1.0, 3.0), (4.0, 1.0), (6.2, -1.2)])
 
 
 class Trips(Reach):
-    """`stops` counts those of the guard."""
-
-    stops = 0
-
-    def begin(self, seeds, simulator=None):
-        return super().begin([3 * seed + 1 for seed in seeds])  # these worlds are flats
-
     def endings(self, state):
-        Trips.stops += int(state.stopped.sum())
-        return np.where(self._simulator.touching, Ending.CONTACT.value, self._arrived(state))
+        return self._arrived(state).astype(int)
 
     def goal_sources(self, simulator, seeds):
-        self._simulator, sources = simulator, super().goal_sources(simulator, seeds)
+        sources = super().goal_sources(simulator, seeds)
         if self.profile.name == "turtlebot3":
             return [OtherRoom(seed) for seed in seeds]
         if self.world.seed is not None:
@@ -74,15 +66,34 @@ class OtherRoom:
         return self._random.choice(ROOMS[np.argsort(np.hypot(*(ROOMS - pose[:2]).T))[1:]])
 
 
-def driver(name, task, seeds):
-    """Each robot has an ESN of its own, and they all drive at once."""
+def drivers(name, task, seeds):
+    """Each robot has an ESN of its own."""
     if name != "esn":
-        return cbrl_ros.load(name).attach(task)
+        return cbrl_ros.load(name).attach(task).frozen(seeds)
     flaws = {"imperfect": task.faults.imperfect}
     wandering = cbrl_ros.make("avoid", world="generated", robot=task.profile, **flaws)
-    agent = cbrl_ros.EsnActorCritic().attach(wandering).for_seeds([3 * seed + 1 for seed in seeds])
+    agent = cbrl_ros.EsnActorCritic().attach(wandering).for_seeds([3 * seed for seed in seeds])
     agent.learn(wandering, task.profile.steps_in(1)).attach(task).interrupt()
-    return SimpleNamespace(task=agent.task, seeds=[0], frozen=lambda _: agent)
+    return agent
+
+
+def drive(agent, seeds):
+    """Each robot's attempts, and how many of all had a contact, and a guard stop."""
+    robots, attempts = agent.task.begin(seeds), [[] for _ in seeds]
+    robots.changes_world = robots.changes_robot = False
+    paths = [[place] for place in robots.simulator.pose[:, :2].copy()]
+    mishaps, counts = np.zeros((len(seeds), 2), bool), np.zeros(2, int)
+    while rows := [row for row, own in enumerate(attempts) if len(own) < GOALS]:
+        goals = robots.true_goal.copy()
+        agent.step(robots)
+        mishaps |= np.column_stack([robots.simulator.touching, robots.executed.stopped])
+        for row in rows:
+            paths[row].append(robots.simulator.pose[row, :2].copy())
+            if ending := Ending(robots.endings[row]):
+                attempts[row].append(Attempt(goals[row], np.array(paths[row]), ending))
+                counts += mishaps[row]
+                paths[row], mishaps[row] = paths[row][-1:], False
+    return attempts, *counts
 
 
 def draw_trips(path, world, attempts):
@@ -113,21 +124,21 @@ def main():
     if given.place not in ("arena", "flats"):
         settings |= {"robot": "turtlebot3", "start": "-3,1.5,0"}
     task = Trips(given.place.replace("flats", "generated"), **settings)
-    seeds = range(given.first, given.first + given.robots)
+    seeds = range(given.first, given.first + 3 * given.robots, 3)
     for name in given.drivers:
-        began, Trips.stops = time.process_time(), 0
-        agent = driver(name, task, seeds)
-        [attempts] = agent.task.attempt(agent, GOALS_A_ROBOT * given.robots, given.first)
-        scores = score_attempts(attempts, task.profile.period)
+        began = time.process_time()
+        attempts, touched, stopped = drive(drivers(name, task, seeds), seeds)
+        scores = score_attempts([*chain(*attempts)], task.profile.period)
         endings = {ending: count for ending, count in scores["endings"].items() if count}
         print(
             f"{name}: {scores['success']:.1%} in {scores['seconds_to_goal'] or 0:.1f} s, "
-            f"{endings}, {Trips.stops} guard stops; {time.process_time() - began:.0f} s of CPU",
+            f"{endings}, {touched} touched, {stopped} stopped; "
+            f"{time.process_time() - began:.0f} s of CPU",
             flush=True,
         )
         if given.picture:
-            world = world_for(task.world, task.profile, 3 * given.first + 1)
-            draw_trips(given.picture, world, attempts[:5])
+            world = world_for(task.world, task.profile, given.first)
+            draw_trips(given.picture, world, attempts[0][:5])
 
 
 if __name__ == "__main__":

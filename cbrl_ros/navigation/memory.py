@@ -10,6 +10,8 @@ from cbrl_ros.robot.profile import Profile
 
 # An echo adds 1 to a point's evidence, and a reading that sees through the point takes 1 away.
 FIRST_EVIDENCE, MOST_EVIDENCE = 2, 6
+FELT_EVIDENCE = 300  # the sensors see through what they cannot see, so this must last
+FELT_BEARINGS = np.radians([-60, -30, 0, 30, 60])
 RANGE_ERROR = 0.1  # of a range: it must pass a point by more than this to see through it
 MAX_REMEMBERED = 50_000
 POINT = np.dtype([("place", complex), ("evidence", float), ("seen_at", float)])
@@ -72,6 +74,14 @@ class ObstacleMemory:
         added["seen_at"] = self._driven
         if len(added) or (near["evidence"] <= 0).any():
             self._near = np.concatenate([near[near["evidence"] > 0], added])
+
+    def feel(self, place: complex, yaw: float) -> None:
+        """Something that no sensor shows, such as the foot of a table, is in the robot's way."""
+        directions, added = np.exp(1j * FELT_BEARINGS), np.empty(len(FELT_BEARINGS), POINT)
+        rim = self._profile.outline.exit(0j, directions) + self._spacing
+        added["place"] = place + np.exp(1j * yaw) * rim * directions
+        added["evidence"], added["seen_at"] = FELT_EVIDENCE, self._driven
+        self._near = np.concatenate([self._near, added])
 
     def _seen_through(self, local: Any, along: Any, ranges: Floats) -> Any:
         """What lies under the body is gone too."""

@@ -14,6 +14,7 @@ from cbrl_ros.settings import Settings, setting
 from cbrl_ros.tasks.episodes import RobotState
 
 LONGEST_DELAY_S = 1.0
+PUSH_S, HELD_SHARE = 1.5, 0.2  # held: for so long, it has moved less than this of its commands
 DRIFT_MEMORY = 10.0  # body diameters of driving: without a localiser, a new goal keeps no more
 GROUND_TIME, MOST_GROUND = 4.0, 100  # times as long as crossing it takes; squares that earn that
 
@@ -48,6 +49,7 @@ class Routes:
         self.navigators = [Navigator(profile, planner) for _ in range(count)]
         steps = math.ceil(LONGEST_DELAY_S / profile.period)
         self._wheels: Floats = np.zeros((count, steps, 2))  # the latest first
+        self._pushes: list[list[tuple[complex, float]]] = [[] for _ in range(count)]
         self._visited: list[set[tuple[int, int]]] = [set() for _ in range(count)]
 
     def move(self, rows: Flags, state: RobotState, located: Floats | None = None) -> None:
@@ -55,6 +57,7 @@ class Routes:
         self._wheels[rows] = 0
         for row in rows.nonzero()[0].tolist():
             self.navigators[row].memory.forget()
+            self._pushes[row].clear()
             self._see(row, state, located)
 
     def begin(
@@ -80,6 +83,23 @@ class Routes:
         x, y, yaw = (state.pose if located is None else located)[row].tolist()
         if self._plans and math.isfinite(x + y + yaw):
             self.navigators[row].memory.see(complex(x, y), yaw, state.ranges[row])
+            if self._is_held(row, complex(x, y), state.wheels[row].sum() / 2):
+                self.navigators[row].memory.feel(complex(x, y), yaw)
+
+    def _is_held(self, row: int, place: complex, speed: float) -> bool:
+        """Whether it is told to drive on, and stays where it is. A slow command may be lost in
+        the motors' dead band, and the first second in the robot's delay.
+        """
+        profile, pushes = self._profile, self._pushes[row]
+        pushes.append((place, speed))
+        if speed < HELD_SHARE * profile.driving_speed:
+            pushes.clear()
+        if len(pushes) * profile.period < PUSH_S:
+            return False
+        commanded = profile.period * sum(speed for _, speed in pushes)
+        moved = max(abs(place - earlier) for earlier, _ in pushes)
+        del pushes[: len(pushes) if moved < HELD_SHARE * commanded else 1]
+        return bool(moved < HELD_SHARE * commanded)
 
     def _guide(self, state: RobotState, rows: Flags, located: Floats | None) -> RobotState:
         goals = np.array([navigator.goal for navigator in self.navigators])

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cbrl_ros
+from cbrl_ros.control.pilot import Pilot
 from cbrl_ros.errors import UserError
 from cbrl_ros.robot.kinematics import carried
 from cbrl_ros.robot.profile import load_profile
@@ -116,6 +117,23 @@ def test_the_route_leads_round_a_long_wall_that_stops_the_seeker():
     world = World("", (*room(2, 2).polygons, rectangle(0, 0.25, 0.05, 1.5)))
     assert score(world, "follower", 20, localiser=True)["success"] >= 0.95
     assert score(world, "seeker", 20, localiser=True)["success"] < 0.9
+
+
+def test_the_route_leads_round_what_the_robot_bumps_into_but_cannot_see():
+    walls, step = room(3, 3), rectangle(0, 0, 0.1, 0.3)
+    world = World("", (*walls.polygons, step), start=np.array([-0.5, 0, 0]), visible=walls)
+    agent = cbrl_ros.load("follower").attach(Reach(world, localiser=True))
+    simulator, pilot = agent.task.begin([0]), Pilot(agent.frozen([0]))
+    pilot.located, touched, ending = simulator.simulator.pose, False, Ending.NONE
+    pilot.aim(np.array([1.0, 0]), simulator.state)
+    while not pilot.idle:
+        simulator.drive(pilot.wheels(simulator.state)[None])
+        pilot.located, touched = (
+            simulator.simulator.pose,
+            touched or simulator.simulator.touching[0],
+        )
+        _, ending = pilot.close_step(simulator.state._replace(stopped=np.zeros(1, bool)))
+    assert touched and ending == Ending.REACHED
 
 
 def test_a_localiser_makes_up_for_a_slipping_wheel():
