@@ -17,7 +17,12 @@ ROS_PACKAGES = [
     "visualization-msgs",
 ]
 ROS_WHEELS = [f"ros-{name}" for name in ROS_PACKAGES]
-TD3 = ["torch>=2.4", "gymnasium[classic-control]>=1.1", "dask[distributed]>=2024.1"]
+TD3 = [
+    "torch>=2.4",
+    "llvmlite>=0.45",
+    "gymnasium[classic-control]>=1.1",
+    "dask[distributed]>=2024.1",
+]
 
 
 def shipped(folder, target):

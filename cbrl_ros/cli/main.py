@@ -34,7 +34,7 @@ COMMANDS = {
 ROS_MODULES = ("rclpy", "sensor_msgs", "nav_msgs", "geometry_msgs", "std_msgs", "std_srvs")
 EXTRA_OF_MODULE = {
     **dict.fromkeys(ROS_MODULES, "ros"),
-    **dict.fromkeys(("torch", "gymnasium", "dask", "distributed"), "td3"),
+    **dict.fromkeys(("torch", "llvmlite", "gymnasium", "dask", "distributed"), "td3"),
 }
 
 

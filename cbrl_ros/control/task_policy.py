@@ -1,7 +1,6 @@
 """A trained TD3-CBRL actor in its task's units. Running it needs no torch."""
 
-from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -49,12 +48,6 @@ class TaskPolicy:
     def reset(self) -> None:
         """Zeroes the reservoir, as a test does before each episode."""
         self.actor.reset()
-
-    def copy(self) -> Self:
-        """With a zeroed reservoir of its own."""
-        actor = copy(self.actor)
-        actor.reset()
-        return replace(self, actor=actor)
 
     def save(self, path: str | Path) -> None:
         self.stored.save(path)

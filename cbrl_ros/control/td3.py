@@ -1,7 +1,7 @@
 """TD3-CBRL as an agent. Learning needs torch; driving by a policy does not."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, closing
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from copy import copy
 from functools import cached_property
 from importlib import import_module
@@ -11,7 +11,6 @@ from uuid import uuid4
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 from typing_extensions import Self
 
 from cbrl_ros.arrays import Floats, grouped, parts_of
@@ -21,26 +20,27 @@ from cbrl_ros.control.task_policy import TaskPolicy
 from cbrl_ros.control.task_settings import STRUCTURE, AgentSettings, ReachSettings, ScaledSettings
 from cbrl_ros.errors import UserError
 from cbrl_ros.learning.td3.layers import Layer, LayerMaker, Reservoir, standard_layer
-from cbrl_ros.learning.td3.memory import Memory, measure_memory
+from cbrl_ros.learning.td3.memory import Memory
 from cbrl_ros.learning.td3.scaling import Scaling
 from cbrl_ros.learning.td3.settings import Td3Settings
+from cbrl_ros.learning.td3.size import largest_block, thinned
 from cbrl_ros.learning.td3.slow_chaos import SlowChaos
+from cbrl_ros.learning.td3.trained import ActorCopies
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.environment import Outcome
 from cbrl_ros.tasks.robot import RobotTask
-from cbrl_ros.tasks.task import FIRST_UNSEEN_SEED, Task
+from cbrl_ros.tasks.survey import needed_memory
+from cbrl_ros.tasks.task import Task
 
 if TYPE_CHECKING:
+    from cbrl_ros.learning.td3.actors import Actors
     from cbrl_ros.learning.td3.learner import Learner
     from cbrl_ros.learning.td3.networks import Network
 
 STORED_STEPS = 2000  # of experience, in the policy of a robot
 ONLINE_BUFFER = 20_000  # a save copies it, between two control steps
 GOING_ON_SHARE, LAST_SHARE = 0.2, 0.05  # of the learning rates: from a policy, and at the end
-SURVEY_STEPS = 3000
 EXPLORING_SHARE = 0.4  # of the training, over which the slow chaos fades
-MAX_AGENT_BYTES, BLOCK_BYTES, MAX_BLOCK = 4e9, 1e9, 1000
-CACHE_BYTES = 20e6  # on the CPU, a block is quickest if what one step reads fits the cache
 
 
 class Td3Cbrl(Agent):
@@ -79,19 +79,24 @@ class Td3Cbrl(Agent):
                 given.setdefault("memory", 0)
             self.settings = (usual if self.task.scaling else Td3Settings).checked(given)
             if self.settings.additions.memory:
-                self.memory = _needed_memory(self.task, self.settings.memory)
+                self.memory = needed_memory(self.task, self.settings.memory)
         return self
 
     def setup(self) -> None:
         if self.task and not self.origin:
             self._scaling = self.task.scaling
         else:
-            stored = TaskPolicy.of(self._origin)
-            self._scaling, self.memory = stored.scaling, stored.actor.memory
-        self._actors: Callable[[Floats], Floats] | None = None
-        self._forget: Callable[[], object] = lambda: None  # clears the memory of those actors
+            self._scaling, self.memory = self._stored.scaling, self._stored.actor.memory
         self._action: tuple[Floats, Floats] = np.empty(0), np.empty(0)
         self._has_seen = False
+
+    @cached_property
+    def _stored(self) -> TaskPolicy:
+        return TaskPolicy.of(self._origin)
+
+    @cached_property
+    def _actors(self) -> "Actors | ActorCopies":
+        return self._frozen_actors(1)
 
     @cached_property
     def learner(self) -> "Learner":
@@ -115,20 +120,20 @@ class Td3Cbrl(Agent):
             state = parts_of(self.origin.arrays, "training")
             if not state:
                 raise UserError(f"{self.origin.source} holds no critics, so it cannot learn on.")
-            rows = _thinned(state, settings.buffer_size).items()
+            rows = thinned(state, settings.buffer_size).items()
             learner.restore({k: v.repeat(len(self.seeds), 0) if v.ndim else v for k, v in rows})
             self._set_rates(learner, GOING_ON_SHARE, GOING_ON_SHARE)
         return learner
 
     def act(self, observation: Floats) -> Floats:
         if not self.learning:
-            if self._actors is None:
-                self._actors, self._forget = self._frozen_actors(1)
-            return self._actors(observation)
+            own = self._actors(self._scaled(observation).reshape(*self._actors.shape, -1))
+            return self._unscaled(own.reshape(len(observation), -1))
         if not self._has_seen:
             self.learner.start(self._scaled(observation))
-        self._has_seen, self._actors, own = False, None, self.learner.act()
-        self._action = own, self._scaling.action(own) if self._scaling else own
+        vars(self).pop("_actors", None)  # they are about to be out of date
+        self._has_seen, own = False, self.learner.act()
+        self._action = own, self._unscaled(own)
         return self._action[1]
 
     def update(self, action: Floats, outcome: Outcome) -> None:
@@ -145,8 +150,8 @@ class Td3Cbrl(Agent):
 
     def interrupt(self) -> None:
         self._has_seen = False
-        if self._is_set_up:
-            self._forget()
+        if self.memory and "_actors" in vars(self):
+            self._actors.reset()
 
     def schedule(self, step: int, steps: int) -> None:
         """The slow chaos fades, and then the learning rates. On the paper's task they stay."""
@@ -176,7 +181,7 @@ class Td3Cbrl(Agent):
         self.set_up()
         other = copy(self)
         other.seeds, other.learning = [*seeds] * len(self.seeds), False
-        other._actors, other._forget = self._frozen_actors(len(seeds))
+        other._actors = self._frozen_actors(len(seeds))
         return other
 
     @property
@@ -192,7 +197,7 @@ class Td3Cbrl(Agent):
             return [self.origin] * len(self.seeds)
         state, most = {}, max(STORED_STEPS, self.settings.batch_size)
         if isinstance(self.task, RobotTask):
-            state = _thinned(self.learner.state(), most)
+            state = thinned(self.learner.state(), most)
         scaling = vars(self._scaling) if self._scaling else {}
         return [
             self._policy(
@@ -225,14 +230,9 @@ class Td3Cbrl(Agent):
 
     def largest_block(self, steps: int) -> int:
         import_module("cbrl_ros.learning.td3.learner").check_device(self.settings)
-        if (size := self._bytes(steps)) > MAX_AGENT_BYTES:
-            raise UserError(
-                f"One agent would need {size / 1e9:.0f} GB, and the limit is "
-                f"{MAX_AGENT_BYTES / 1e9:.0f}; lower buffer_size, steps or the networks' sizes."
-            )
-        on_cpu = self.settings.device == "cpu"
-        cached = CACHE_BYTES // self._bytes(self.settings.batch_size) if on_cpu else MAX_BLOCK
-        return int(np.clip(min(BLOCK_BYTES // size, cached), 1, MAX_BLOCK))
+        return largest_block(
+            self.settings, self.task.observation_size, self.task.action_size, steps
+        )
 
     def computing(self) -> AbstractContextManager[object]:
         context: Any = import_module("cbrl_ros.learning.td3.kernels").one_core()
@@ -242,44 +242,16 @@ class Td3Cbrl(Agent):
     def _radii(self) -> Sequence[float]:
         return self.radii or [self.settings.g] * len(self.seeds)
 
-    def _bytes(self, steps: int) -> int:
-        """Roughly the memory that one seed takes in training."""
-        settings, task = self.settings, self.task
-        units, width, depth = settings.actor_units, settings.critic_units, settings.critic_layers
-        stored = min(settings.buffer_size, steps) + settings.batch_size
-        records = stored * 2 * (units * settings.has_readout + task.observation_size + 3)
-        critics = 10 * depth * width * (width + settings.batch_size)
-        reservoir = units * max(units, 4 * settings.batch_size)
-        return int(4 * (reservoir + records + critics + steps * task.action_size))
-
     def _scaled(self, observation: Floats) -> Floats:
         return self._scaling.observation(observation) if self._scaling else observation
 
-    def _frozen_actors(
-        self, copies: int
-    ) -> tuple[Callable[[Floats], Floats], Callable[[], object]]:
-        """How they act, and how they forget an episode. Each copy has a state of its own."""
+    def _unscaled(self, action: Floats) -> Floats:
+        return self._scaling.action(action) if self._scaling else action
+
+    def _frozen_actors(self, copies: int) -> "Actors | ActorCopies":
         if self.origin and "learner" not in vars(self):
-            first = TaskPolicy.of(self.origin)
-            each = [first.copy() for _ in range(copies * len(self.seeds))]
-
-            def act_each(observation: Floats) -> Floats:
-                rows = zip(each, observation, strict=True)
-                return np.array([own(row).ravel() for own, row in rows])
-
-            def reset_each() -> None:
-                for own in each if self.memory else ():
-                    own.reset()
-
-            return act_each, reset_each
-        actors, rows = self.learner.policy(copies), len(self.seeds)
-
-        def act(observation: Floats) -> Floats:
-            own = actors(self._scaled(observation).reshape(rows, copies, -1))
-            own = own.reshape(len(observation), -1)
-            return self._scaling.action(own) if self._scaling else own
-
-        return act, actors.reset if self.memory else lambda: None
+            return ActorCopies(self._stored.actor, copies * len(self.seeds))
+        return self.learner.policy(copies)
 
     def _layer(self, inputs: int) -> Layer:
         settings, count = self.settings, len(self.seeds)
@@ -301,28 +273,6 @@ class Td3Cbrl(Agent):
 
     def _stored_settings(self, policy: Policy) -> Td3Settings:
         """On the user's device, whichever it was trained on."""
-        group = ScaledSettings if TaskPolicy.of(policy).scaling else Td3Settings
+        self.origin = policy
+        group = ScaledSettings if self._stored.scaling else Td3Settings
         return group.checked({**policy.settings, "device": "cpu"})
-
-
-def _needed_memory(task: Task, most: int) -> Memory | None:
-    """Measured under random actions. No agent learns from these steps."""
-    scaling, source = task.scaling, np.random.default_rng(FIRST_UNSEEN_SEED)
-    assert scaling
-    actions = source.uniform(-1, 1, (SURVEY_STEPS, task.action_size))
-    seen, reward = np.empty((SURVEY_STEPS, task.observation_size)), np.empty(SURVEY_STEPS)
-    ended = np.empty(SURVEY_STEPS, bool)
-    with closing(task.begin([FIRST_UNSEEN_SEED])) as environment, threadpool_limits(1):
-        for step, action in enumerate(scaling.action(actions)):
-            seen[step] = environment.observe()[0]
-            outcome = environment.step(action[None])
-            reward[step], ended[step] = outcome.reward[0], outcome.terminated[0]
-            ended[step] |= outcome.truncated[0]
-        return measure_memory(scaling.observation(seen), actions, reward, ended, most)
-
-
-def _thinned(state: Mapping[str, NDArray], most: int) -> dict[str, NDArray]:
-    """With only an even sample of its experience."""
-    stored = state["records"].shape[1]
-    sample = state["records"][:, np.linspace(0, stored - 1, min(stored, most)).astype(int)]
-    return {**state, "records": sample, "steps": np.array(sample.shape[1])}

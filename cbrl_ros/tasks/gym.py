@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
+from math import isfinite
 from typing import Any
 from uuid import uuid4
 
@@ -169,8 +170,9 @@ class GymCopies(Environment):
             answer = env.step(action[row].reshape(self._shape))
             final[row], reward[row], terminated[row], truncated[row], _ = answer
         self._observation = final.copy()
-        self.restart(terminated | truncated)
-        _check_finite(final.sum() + reward.sum() + self._observation.sum())
+        if np.count_nonzero(ended := terminated | truncated):
+            self.restart(ended)
+        _check_finite(np.vdot(final, self._observation) + np.vdot(reward, reward))
         return Outcome(reward, self._observation, terminated, truncated & ~terminated, final)
 
     def restart(self, rows: Flags) -> None:
@@ -183,5 +185,5 @@ class GymCopies(Environment):
 
 
 def _check_finite(total: float) -> None:
-    if not np.isfinite(total):
+    if not isfinite(total):
         raise UserError("The task gave an observation or a reward that is not a finite number.")

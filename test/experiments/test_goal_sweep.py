@@ -111,9 +111,9 @@ def test_after_a_kill_the_same_command_does_only_what_is_left(cbrl, tmp_path, mo
     stalling = """if True:
         import os, sys, time
         from cbrl_ros.cli.main import main
-        from cbrl_ros.control import td3
+        from cbrl_ros.learning.td3 import size
         from cbrl_ros.experiments import running
-        work, td3.MAX_BLOCK = running.work_on, 1
+        work, size.MAX_BLOCK = running.work_on, 1
         def stall(block, stopping):
             while block.rows[0] >= 5:
                 open(f'{os.getpid()}.pid', 'a').close()

@@ -165,7 +165,7 @@ def test_a_run_that_was_stopped_carries_on_to_the_same_result(tmp_path, monkeypa
     with pytest.raises(KeyboardInterrupt):
         train_gym(env_id, [0, 1], out=tmp_path, **SMALL)
     # On hardware a second survey finds another memory; the first one must still be used.
-    monkeypatch.setattr("cbrl_ros.control.td3.measure_memory", lambda *_: None)
+    monkeypatch.setattr("cbrl_ros.tasks.survey.measure_memory", lambda *_: None)
     resumed = train_gym(env_id, [0, 1], out=tmp_path, **SMALL | {"workers": 2})
     assert len(calls) == 280 + 100
     for first, second in zip(whole, resumed, strict=True):

@@ -109,29 +109,6 @@ class TextbookTd3:
                 old.data.lerp_(new.data, self.settings.tau)
 
 
-@pytest.mark.parametrize("change", ["removed", "other arguments"])
-def test_without_torchs_private_functions_it_learns_the_same(change, monkeypatch):
-    import torch
-
-    from cbrl_ros.learning.td3 import kernels
-
-    def learned():
-        learner, task = started([5, 6])
-        learner.update.critics.decay = 0.01
-        train(learner, task, learner.settings.batch_size + 20)
-        return learner.update.actor.weights, learner.update.critics.weights
-
-    monkeypatch.setattr(kernels, "FEW_VALUES", 0)
-    expected = learned()
-    if change == "removed":
-        monkeypatch.delattr(torch, "_fused_adam_")
-        monkeypatch.setattr(torch.ops.aten, "threshold_backward", None)
-    else:
-        monkeypatch.setattr(torch, "_fused_adam_", torch.sin)
-        monkeypatch.setattr(torch.ops.aten.threshold_backward, "grad_input", torch.ops.aten.sin.out)
-    torch.testing.assert_close(learned(), expected, atol=2e-5, rtol=0)
-
-
 @pytest.mark.parametrize(
     ("device", "torch_only"),
     [("cpu", False), ("cpu", True), pytest.param("cuda", True, marks=pytest.mark.cuda)],
@@ -153,7 +130,8 @@ def test_updates_match_td3_written_with_autograd(settings, device, torch_only, m
     from cbrl_ros.learning.td3.draws import Draws, Purpose
 
     if torch_only:
-        monkeypatch.setattr(kernels, "uses_numpy", lambda tensor: False)
+        monkeypatch.setattr(kernels, "can_compile", lambda kernel: False)
+        monkeypatch.setattr(kernels, "quickest_view", lambda tensor: tensor)
     learner, task = started([5, 6], actor_rate=2e-3, critic_rate=1e-3, device=device, **settings)
     task.position[:] = 9, 8.1  # so that the batch holds a reward and an ending
     reference, update = TextbookTd3(learner, 1), learner.update

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from cbrl_ros.arrays import Flags, Floats
-from cbrl_ros.learning.td3.kernels import run
+from cbrl_ros.learning.td3.kernels import joined
 from cbrl_ros.learning.td3.layers import Layer
 from cbrl_ros.learning.td3.memory import Memory, Recall
 from cbrl_ros.learning.td3.networks import Network
@@ -29,17 +29,18 @@ class Actors:
         memory: Memory | None = None,
     ) -> None:
         self._layer, self._gain = layer, np.float32(bypass_gain)
-        self.recall = memory and Recall(memory, (len(weights), episodes), observation_size)
+        self.shape = (len(weights), episodes)
+        self.recall = memory and Recall(memory, self.shape, observation_size)
         width = layer.size + observation_size + (memory.size if memory else 0) + 1
-        self.features = np.ones((len(weights), episodes, width), np.float32)
+        self.features = np.ones((*self.shape, width), np.float32)
         self.state = self.features[..., : layer.size]
         self.state[:] = 0
         self.tick = 0
         self._bypass = self.features[..., layer.size : -1]
         self._on_host = torch.from_numpy(self.features).mT.unsqueeze(1)
         self._inputs = self._on_host.to(weights.device)
-        self._pass = actor.bind(weights, self._inputs)
-        self._outputs = self._pass.outputs[:, 0].mT
+        bound = actor.bind(weights, self._inputs)
+        self._forward, self._outputs = joined(bound.forward), bound.outputs[:, 0].mT
         self._outputs_on_host = self._outputs.cpu()
         self._actions = self._outputs_on_host.numpy()
 
@@ -74,7 +75,7 @@ class Actors:
     def act(self) -> Floats:
         if self._inputs is not self._on_host:
             self._inputs.copy_(self._on_host)
-        run(self._pass.forward)
+        self._forward()
         if self._outputs_on_host is not self._outputs:
             self._outputs_on_host.copy_(self._outputs)
         return self._actions.copy()

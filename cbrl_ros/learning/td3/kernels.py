@@ -1,72 +1,47 @@
-"""Operations bound once to their tensors, so that a training step only calls them in turn.
-
-On the CPU, most run in numpy on the tensors' own memory. A call costs a third as much there, and
-products are done agent by agent, so that rounding does not depend on the population.
-"""
+"""Operations bound once to their tensors. A CPU runs them compiled, and a GPU in torch."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import groupby
 from typing import Any
 
-import numpy as np
 import torch
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 from torch import Tensor
 
+from cbrl_ros.learning.td3.compiler import Operation, Program
+
 Kernel = Callable[[], object]
-FEW_ROWS = 2
-FEW_VALUES = 15_000  # past this, torch's quicker ReLU makes up for its slower call
 
 
-def run(kernels: Iterable[Kernel]) -> None:
-    for kernel in kernels:
-        kernel()
+def formula(function: Callable[..., Any], *operands: Tensor, out: Tensor | None = None) -> Kernel:
+    """out ← function(*operands), number by number. With no `out`, the first operand changes."""
+    return Operation(function, operands, [operands[0] if out is None else out])
 
 
-def uses_numpy(tensor: Tensor) -> bool:
-    return tensor.is_cpu
+def product(left: Tensor, right: Tensor, out: Tensor) -> Kernel:
+    """out ← left @ right, over any leading axes."""
+    return Operation(torch.matmul, [left, right], [out])
+
+
+def joined(kernels: Iterable[Kernel]) -> Kernel:
+    """One kernel that does what these do in turn."""
+    parts: list[Kernel] = []
+    for compiles, group in groupby(kernels, can_compile):
+        run: list[Any] = [*group]
+        parts += [Program(run)] if compiles else run
+    return parts[0] if len(parts) == 1 else lambda: [part() for part in parts]
+
+
+def can_compile(kernel: Kernel) -> bool:
+    return isinstance(kernel, Operation) and kernel.outs[0].is_cpu
 
 
 def quickest_view(tensor: Tensor) -> Any:
     """For indexing and arithmetic, which numpy and torch write alike."""
-    return tensor.numpy() if uses_numpy(tensor) else tensor
-
-
-def elementwise(name: str, *operands: Tensor, out: Tensor) -> Kernel:
-    """The function that numpy and torch both call `name`."""
-    if uses_numpy(out):
-        return partial(getattr(np, name), *(part.numpy() for part in operands), out=out.numpy())
-    return partial(getattr(torch, name), *operands, out=out)
-
-
-def works(private_call: Kernel) -> bool:
-    """Any release of torch may drop or change a function that it does not document."""
-    try:
-        private_call()
-    except (AttributeError, TypeError, RuntimeError):
-        return False
-    return True
-
-
-def copy(source: Tensor, out: Tensor) -> Kernel:
-    if uses_numpy(out):
-        return partial(out.numpy().__setitem__, ..., source.numpy())
-    return partial(out.copy_, source)
-
-
-def product(left: Tensor, right: Tensor, out: Tensor) -> Kernel:
-    """out = left @ right, over any leading axes."""
-    if left.shape[-1] == 1:
-        if _is_small(out):
-            return elementwise("multiply", left, right, out=out)
-        return partial(torch.mul, left, right, out=out)
-    if not uses_numpy(out):
-        return lambda: out.copy_(left @ right)
-    if left.shape[-2] <= FEW_ROWS:
-        # Row by row, BLAS reads `right` where it lies and does not repack it.
-        left, right, out = left.unsqueeze(-2), right.unsqueeze(-3), out.unsqueeze(-2)
-    return partial(np.matmul, left.numpy(), right.numpy(), out.numpy())
+    return tensor.numpy() if tensor.is_cpu else tensor
 
 
 def store_in_slot(ring: Tensor, axis: int, newest: Tensor) -> Callable[[int], None]:
@@ -79,44 +54,11 @@ def store_in_slot(ring: Tensor, axis: int, newest: Tensor) -> Callable[[int], No
     return store
 
 
-def tanh(values: Tensor) -> Kernel:
-    return elementwise("tanh", values, out=values)
-
-
-def relu(values: Tensor) -> Kernel:
-    if _is_small(values):
-        return elementwise("maximum", values, torch.zeros_like(values), out=values)
-    return values.relu_
-
-
-def through_tanh(slopes: Tensor, outputs: Tensor) -> list[Kernel]:
-    """slopes ← slopes (1 - outputs²), without the fused multiply-add that rounds unevenly."""
-    loss = torch.empty_like(outputs)
-    return [
-        elementwise("multiply", outputs, outputs, out=loss),
-        elementwise("multiply", loss, slopes, out=loss),
-        elementwise("subtract", slopes, loss, out=slopes),
-    ]
-
-
-def through_relu(slopes: Tensor, outputs: Tensor) -> list[Kernel]:
-    """slopes ← 0 where the unit was off."""
-    if not _is_small(slopes) and works(lambda: _fused_relu_slopes(slopes.clone(), outputs)()):
-        return [_fused_relu_slopes(slopes, outputs)]
-    on = torch.empty_like(outputs, dtype=torch.bool)
-    return [
-        elementwise("greater", outputs, outputs.new_zeros(()), out=on),
-        elementwise("multiply", slopes, on, out=slopes),
-    ]
-
-
-def _fused_relu_slopes(slopes: Tensor, outputs: Tensor) -> Kernel:
-    backward = torch.ops.aten.threshold_backward.grad_input
-    return partial(backward, slopes, outputs, 0, grad_input=slopes)
-
-
-def _is_small(tensor: Tensor) -> bool:
-    return uses_numpy(tensor) and tensor.numel() <= FEW_VALUES
+def gather_rows(source: Tensor, out: Tensor) -> Callable[[NDArray], object]:
+    """A function that copies the given rows of `source` to `out`."""
+    if isinstance(view := quickest_view(source), Tensor):
+        return lambda rows: out.copy_(source[torch.from_numpy(rows)])
+    return partial(view.take, axis=0, out=out.numpy(), mode="clip")  # which needs no buffer
 
 
 @contextmanager

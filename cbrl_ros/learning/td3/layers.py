@@ -12,7 +12,7 @@ from cbrl_ros.learning.reservoir import recurrent_weights
 from cbrl_ros.learning.td3.draws import Draws, Purpose, generator
 from cbrl_ros.learning.td3.settings import Td3Settings
 
-SPARSE_UP_TO = 0.1
+SPARSE_UP_TO, DENSE_UP_TO = 0.1, 128  # share of the weights; units
 
 
 class Layer(Protocol):
@@ -70,7 +70,8 @@ class Reservoir:
                 source, chaotic, settings.connection_probability, radius
             )
             inputs[agent] = settings.input_weight * source.uniform(-1, 1, inputs.shape[1:])
-        return cls(recurrent, inputs, sparse=settings.connection_probability <= SPARSE_UP_TO)
+        sparse = settings.connection_probability <= SPARSE_UP_TO and size > DENSE_UP_TO
+        return cls(recurrent, inputs, sparse)
 
     def step(self, state: Floats, observation: Floats, tick: int) -> Floats:
         drive = observation @ self.inputs

@@ -138,7 +138,7 @@ class Learner:
         self.replay.add()
         if any_ended:
             self.replay.episode_steps[ended] = 0
-        if self._chaos:
+        if self._chaos and self.exploration:
             self._chaos.step()
         self.update()
 

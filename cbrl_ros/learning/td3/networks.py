@@ -14,8 +14,7 @@ from torch import Tensor
 from torch.nn.utils import parameters_to_vector
 
 from cbrl_ros.arrays import Floats
-from cbrl_ros.learning.td3 import kernels
-from cbrl_ros.learning.td3.kernels import Kernel, product
+from cbrl_ros.learning.td3.kernels import Kernel, formula, product
 
 
 @dataclass
@@ -91,8 +90,8 @@ class Perceptron:
             units, hidden = matrix.shape[2], depth < len(matrices) - 1
             rows = units + (hidden and self.bias)
             layer = weights.new_ones(len(weights), self.copies, rows, inputs.shape[-1])
-            layer_slopes = torch.zeros_like(layer)
-            outputs, slopes = layer[:, :, :units], layer_slopes[:, :, :units]
+            outputs = layer[:, :, :units]
+            slopes = torch.zeros_like(outputs)
 
             forward.append(product(matrix, below, outputs))
             back = []
@@ -104,19 +103,17 @@ class Perceptron:
             backward = back + backward
 
             if not self.is_critic:
-                forward.append(kernels.tanh(outputs))
-                through_below = kernels.through_tanh(slopes, outputs)
+                forward.append(formula(lambda z: z.tanh(), outputs))
+                through_below = [formula(lambda slope, y: slope - slope * y * y, slopes, outputs)]
             elif hidden:
-                forward.append(kernels.relu(layer))
-                through_below = kernels.through_relu(layer_slopes, layer)
+                forward.append(formula(lambda z: z.clamp(0), outputs))
+                through_below = [formula(lambda slope, y: slope.where(y > 0, 0), slopes, outputs)]
             else:
                 through_below = []
             below, slopes_below = layer, (slice(units), slopes)
         if self.saturation_cost:
-            cost = weights.new_tensor(self.saturation_cost / inputs.shape[-1])
-            pull = torch.empty_like(outputs)
-            through_below.append(kernels.elementwise("multiply", outputs, cost, out=pull))
-            through_below.append(kernels.elementwise("add", slopes, pull, out=slopes))
+            cost = self.saturation_cost / inputs.shape[-1]
+            through_below.append(formula(lambda slope, y: slope + cost * y, slopes, outputs))
         return Pass(outputs, slopes, forward, through_below + backward)
 
 

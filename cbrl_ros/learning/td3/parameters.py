@@ -1,17 +1,19 @@
 """A population's weights for one network, with their target copy and their optimiser."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from cbrl_ros.learning.td3.compiler import Operation
 from cbrl_ros.learning.td3.draws import Purpose, generator
-from cbrl_ros.learning.td3.kernels import elementwise, works
+from cbrl_ros.learning.td3.kernels import Kernel, formula
 from cbrl_ros.learning.td3.networks import Network
 
-# Vector code rounds the leftover end of a tensor differently; with whole vectors there is none.
-ROW_MULTIPLE = 32
+ROW_MULTIPLE = 32  # stored weights are padded to it
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
 
 
@@ -26,41 +28,23 @@ class Parameters:
         self.gradient = torch.zeros_like(self.weights)
         self._mean = torch.zeros_like(self.weights)
         self._square = torch.zeros_like(self.weights)
-        self._updates = self.weights.new_zeros(())
-        one = self.weights.new_ones(())
-        self._count_update = elementwise("add", self._updates, one, out=self._updates)
-        self.rate = rate
-        self.decay = 0.0
-        w, g, m, v = self.weights.new_ones(4, 1)
-        self._fused = works(lambda: self._fused_adam(w, g, m, v, one))
+        self._updates, self._factors = np.zeros((), np.float32), np.zeros(3, np.float32)
+        self.rate, self.decay = rate, 0.0
 
-    def descend(self) -> None:
-        """One step of Adam, without the costly bookkeeping of torch.optim."""
-        self._count_update()
-        adam = self._fused_adam if self._fused else self._plain_adam
-        adam(self.weights, self.gradient, self._mean, self._square, self._updates)
+    def count_update(self) -> None:
+        """Comes before each run of `descent`."""
+        self._updates[()] = t = float(self._updates) + 1
+        self._factors[:] = self.rate / (1 - BETA_1**t), 1 / (1 - BETA_2**t), self.decay
 
-    def _plain_adam(self, w: Tensor, g: Tensor, m: Tensor, v: Tensor, t: Tensor) -> None:
-        """Weights w, gradient g, its running mean m and mean square v, and the step count t."""
-        g = g + self.decay * w
-        m.lerp_(g, 1 - BETA_1)
-        v.lerp_(g * g, 1 - BETA_2)
-        w -= self.rate * m / (1 - BETA_1**t) / ((v / (1 - BETA_2**t)).sqrt() + EPSILON)
+    def descent(self) -> list[Kernel]:
+        """One step of Adam."""
+        on_host = torch.from_numpy(self._factors)
+        factors, changed = on_host.to(self.weights.device), [self.weights, self._mean, self._square]
+        step = Operation(_adam, [*changed, self.gradient, *factors], changed)
+        return [step] if factors is on_host else [partial(factors.copy_, on_host), step]
 
-    def _fused_adam(self, w: Tensor, g: Tensor, m: Tensor, v: Tensor, t: Tensor) -> None:
-        torch._fused_adam_(
-            *([w], [g], [m], [v], [], [t]),
-            lr=self.rate,
-            beta1=BETA_1,
-            beta2=BETA_2,
-            weight_decay=self.decay,
-            eps=EPSILON,
-            amsgrad=False,
-            maximize=False,
-        )
-
-    def move_target(self, share: float) -> None:
-        self.target.lerp_(self.weights, share)
+    def target_move(self, share: float) -> Kernel:
+        return formula(lambda old, new: old + share * (new - old), self.target, self.weights)
 
     def tensors(self) -> dict[str, Tensor]:
         return {
@@ -68,5 +52,12 @@ class Parameters:
             "target": self.target,
             "mean": self._mean,
             "square": self._square,
-            "updates": self._updates,
+            "updates": torch.from_numpy(self._updates),
         }
+
+
+def _adam(w: Any, m: Any, v: Any, g: Any, rate: Any, correction: Any, decay: Any) -> Any:
+    """Weights w, their gradient g, and its running mean m and mean square v."""
+    g = g + decay * w
+    m, v = m + (1 - BETA_1) * (g - m), v + (1 - BETA_2) * (g * g - v)
+    return w - rate * m / ((correction * v).sqrt() + EPSILON), m, v

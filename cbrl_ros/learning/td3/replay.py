@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cbrl_ros.learning.td3.kernels import quickest_view, store_in_slot
+from cbrl_ros.learning.td3.kernels import gather_rows, quickest_view, store_in_slot
 from cbrl_ros.learning.td3.settings import Td3Settings
 
 GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -38,7 +38,7 @@ class Replay:
         self.pending = [part.numpy() for part in self._pending[:, 0].split(self._widths, dim=1)]
         # Left empty, so that a large buffer takes memory only as it fills.
         self.records = torch.empty(agents, settings.buffer_size, width, device=settings.device)
-        self.added = 0
+        self.added, self._size = 0, settings.buffer_size
         self.batch_is_buffer = settings.batch_size == settings.buffer_size
         self._batch = self.records
         if not self.batch_is_buffer:
@@ -48,6 +48,7 @@ class Replay:
         self._newest = self._pending.to(settings.device)
         self.newest = self._views(self._newest)
         self._store = store_in_slot(self.records, 1, self._newest)
+        self._gather = gather_rows(self.records.flatten(0, 1), self._batch.flatten(0, 1))
         self._places = np.arange(settings.batch_size)
         self._first_rows = np.arange(agents)[:, None] * settings.buffer_size
         self.return_steps = min(settings.additions.return_steps, settings.buffer_size)
@@ -60,11 +61,11 @@ class Replay:
         )
 
     def __len__(self) -> int:
-        return min(self.added, self.records.shape[1])
+        return min(self.added, self._size)
 
     @property
     def newest_slot(self) -> int:
-        return (self.added - 1) % self.records.shape[1]
+        return (self.added - 1) % self._size
 
     def add(self) -> None:
         self.added += 1
@@ -79,12 +80,11 @@ class Replay:
         if not self.batch_is_buffer:
             counts = self.added * len(self._places) + self._places
             slots = (counts * GOLDEN_RATIO % 1 * len(self)).astype(np.int64)
-            rows = torch.from_numpy((slots + self._first_rows).ravel()).to(self.records.device)
-            torch.index_select(self.records.flatten(0, 1), 0, rows, out=self._batch.flatten(0, 1))
+            self._gather((slots + self._first_rows).ravel())
 
     def _extend_earlier_records(self) -> None:
         agents, ages = np.nonzero(self.episode_steps[:, None] >= self._ages)
-        slots = (self.newest_slot - 1 - ages) % self.records.shape[1]
+        slots = (self.newest_slot - 1 - ages) % self._size
         earlier, extended = self._outcomes[agents, slots, :2], self._newest_outcome[agents, 0]
         extended[:, :2] *= earlier[:, 1:]
         extended[:, 0] += earlier[:, 0]

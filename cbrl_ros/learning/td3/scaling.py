@@ -23,9 +23,10 @@ class Scaling:
 
     def observation(self, observation: Floats) -> Floats:
         """Ends with a constant 1. Without it, the actor could only be an odd function."""
-        scaled = np.ones((*observation.shape[:-1], self.inputs), np.float32)
+        scaled = np.empty((*observation.shape[:-1], self.inputs), np.float32)
         spreads = (observation - self.centre) / self.spread
         scaled[..., :-1] = np.minimum(np.maximum(spreads, -MOST_SPREADS), MOST_SPREADS)
+        scaled[..., -1] = 1
         return scaled
 
     def action(self, action: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """One agent's trained actor, which needs only numpy."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -81,3 +82,18 @@ class TrainedActor:
         memory = parts_of(arrays, "memory")
         gain = float(arrays["bypass_gain"])
         return cls(layer, matrices, gain, Memory(**memory) if memory else None)
+
+
+class ActorCopies:
+    """One actor in several episodes side by side. Arrays are (1, episodes, ...)."""
+
+    def __init__(self, actor: TrainedActor, episodes: int) -> None:
+        self._copies, self.shape = [copy(actor) for _ in range(episodes)], (1, episodes)
+        self.reset()
+
+    def reset(self) -> None:
+        for actor in self._copies:
+            actor.reset()
+
+    def __call__(self, observation: Floats) -> Floats:
+        return np.array([[own(row) for own, row in zip(self._copies, observation[0], strict=True)]])

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from cbrl_ros.learning.td3.draws import Draws, Purpose
-from cbrl_ros.learning.td3.kernels import Kernel, copy, elementwise, run, store_in_slot
+from cbrl_ros.learning.td3.kernels import Kernel, formula, joined, store_in_slot
 from cbrl_ros.learning.td3.networks import Network, Perceptron
 from cbrl_ros.learning.td3.parameters import Parameters
 from cbrl_ros.learning.td3.replay import Replay, Transitions
@@ -55,10 +55,18 @@ class Update:
             self._noise = Draws(seeds, Purpose.TARGET_NOISE, shape, normal=True)
 
         self.targets, self._find_targets = self._target_kernels(replay.batch)
-        newest_target, self._find_newest_target = self._target_kernels(replay.newest)
-        self._store_newest_target = store_in_slot(self.targets, 3, newest_target)
-        self._find_critic_gradient = self._critic_kernels(replay.batch)
-        self._find_actor_gradient = self._actor_kernels(replay.batch)
+        # While the target networks stand still, only the new transition lacks its y.
+        self._keeps_targets = (
+            replay.batch_is_buffer and replay.return_steps == 1 and not self._noise
+        )
+        if self._keeps_targets:
+            newest_target, self._find_newest_target = self._target_kernels(replay.newest)
+            self._store_newest_target = store_in_slot(self.targets, 3, newest_target)
+        self._train_critics = joined([*self._critic_kernels(replay.batch), *self.critics.descent()])
+        moves = [part.target_move(settings.tau) for part in (self.actor, self.critics)]
+        self._train_actor = joined(
+            [*self._actor_kernels(replay.batch), *self.actor.descent(), *moves]
+        )
 
     def __call__(self) -> None:
         settings, replay = self._settings, self._replay
@@ -67,46 +75,42 @@ class Update:
             return
         phase = updates % settings.policy_delay
         replay.sample()
-        if phase and replay.batch_is_buffer and replay.return_steps == 1 and not self._noise:
-            # The target networks have not moved, so only the new transition lacks its y.
-            run(self._find_newest_target)
+        if phase and self._keeps_targets:
+            self._find_newest_target()
             self._store_newest_target(replay.newest_slot)
         else:
-            run(self._find_targets)  # (1), (2)
-        run(self._find_critic_gradient)  # (3)
-        self.critics.descend()
+            self._find_targets()  # (1), (2)
+        self.critics.count_update()
+        self._train_critics()  # (3)
         if phase == settings.policy_delay - 1:
-            run(self._find_actor_gradient)  # (4)
-            self.actor.descend()
-            self.actor.move_target(settings.tau)  # (5)
-            self.critics.move_target(settings.tau)
+            self.actor.count_update()
+            self._train_actor()  # (4), (5)
 
-    def _target_kernels(self, batch: Transitions) -> tuple[Tensor, list[Kernel]]:
+    def _target_kernels(self, batch: Transitions) -> tuple[Tensor, Kernel]:
         """Equations (1) and (2). Gives y too."""
         mu = self.actor_network.bind(self.actor.target, batch.next_features)
         inputs, join = self._critic_inputs(mu.outputs, batch.next_features)
         q = self.critic_network.bind(self.critics.target, inputs)
         y = batch.reward.new_zeros(batch.reward.shape)
-        return y, [
+        terms = batch.reward, batch.discount, *q.outputs.split(1, dim=1)
+        kernels = [
             *mu.forward,  # a′ = μ′(s′)
             *([partial(self._add_noise, mu.outputs)] if self._noise else []),
             *join,
             *q.forward,  # Q₁′(s′, a′), Q₂′(s′, a′)
-            elementwise("minimum", *q.outputs.split(1, dim=1), out=y),  # min(Q₁′, Q₂′)
-            elementwise("multiply", y, batch.discount, out=y),  # γ min(Q₁′, Q₂′)
-            elementwise("add", y, batch.reward, out=y),  # r + γ min(Q₁′, Q₂′)
+            formula(lambda r, gamma, q1, q2: r + gamma * q1.minimum(q2), *terms, out=y),
         ]
+        return y, joined(kernels)
 
     def _critic_kernels(self, batch: Transitions) -> list[Kernel]:
         """The gradient of (3), for both critics."""
         inputs, join = self._critic_inputs(batch.action, batch.features)
         q = self.critic_network.bind(self.critics.weights, inputs, self.critics.gradient)
-        two_by_n = inputs.new_tensor(2 / self._settings.batch_size)
+        n = self._settings.batch_size
         return [
             *join,
             *q.forward,  # Q(s, a)
-            elementwise("subtract", q.outputs, self.targets, out=q.slopes),  # Q - y
-            elementwise("multiply", q.slopes, two_by_n, out=q.slopes),  # ∂L/∂Q = 2 (Q - y) / N
+            formula(lambda q, y: 2 / n * (q - y), q.outputs, self.targets, out=q.slopes),  # ∂L/∂Q
             *q.backward,  # ∂L/∂θ = ∂L/∂Q · ∂Q/∂θ
         ]
 
@@ -130,7 +134,7 @@ class Update:
         parts = [action, features[:, :, -self._seen :]]
         inputs = torch.cat(parts, dim=2).contiguous()
         places = inputs.split([self._action_size, self._seen], dim=2)
-        return inputs, list(map(copy, parts, places))
+        return inputs, [formula(lambda x: x, a, out=b) for a, b in zip(parts, places, strict=True)]
 
     def _add_noise(self, actions: Tensor) -> None:
         assert self._noise
