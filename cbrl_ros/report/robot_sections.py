@@ -9,6 +9,7 @@ from cbrl_ros.report.page import GREY, Page
 
 SHOWN_APART = ("motion", "link", "holds", "left_out_of_world")
 SENSED = " Grey dots are where its sensors had echoes."
+STARTING_S = 5.0
 MOTION = {
     "delay": "delay with lag (s)",
     "delay_deviation": "its deviation (s)",
@@ -24,10 +25,15 @@ def draw_walls(axes: Axes, walls: Any) -> None:
     axes.plot(walls.real, walls.imag, ".", color=GREY, markersize=1.5, zorder=1)
 
 
+def _is_worth_telling(hold: Mapping[str, Any]) -> bool:
+    """Every run begins with short waits for its topics and nodes."""
+    return bool(hold["interruptions_s"] or hold["at_end"] or hold["seconds"] > STARTING_S)
+
+
 def add_robot_sections(
     page: Page, facts: Mapping[str, Any], seeds: Sequence[int] = (), prefix: str = ""
 ) -> None:
-    if holds := facts.get("holds"):
+    if holds := list(filter(_is_worth_telling, facts.get("holds") or ())):
         page.heading(f"{prefix}When the guard held the robot")
         rows = [(hold["reason"], hold["times"], f"{hold['seconds']:.1f}") for hold in holds]
         page.table(["why", "times", "in all (s)"], rows)

@@ -137,7 +137,7 @@ class RobotMover:
 
     def _usual_speed(self, first: int) -> float:
         """Of the faster wheel since that message. Half of the travel was made at least so fast."""
-        times = np.unique(self._link.odometry.times[first:])
+        times = np.unique(self._link.odometry.times[first - 1 :])
         x, y, turn = np.diff(poses_at(self._link.odometry, times), axis=0).T
         travel = np.hypot(x, y) + np.abs(turn) * self._profile.wheel_separation / 2
         speeds = travel / np.diff(times)

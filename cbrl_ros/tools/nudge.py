@@ -28,7 +28,7 @@ LEG_SHARE = 0.4  # of the gap
 NEAR, FAR = 0.2, 0.83  # shares of the sensors' range, between which a wall can be surveyed
 LEAST_ROOM = 0.25  # of the radius, for a robot with a scanner
 TOLERANCE = 0.3
-OTHER_UNIT = 8.0  # times the commanded speed
+OTHER_UNIT = 8.0  # times what was commanded
 SWAPPED = (
     "It was first told to turn left. If you saw it turn right, the scanner is not mirrored: swap "
     "the two wheels in the driver."
@@ -275,7 +275,7 @@ def _judge(move: Move, axis: int, quantity: str, size: str) -> None:
     ratio = move.made[axis] / move.told[axis]
     if abs(ratio) < 0.1:
         raise Hindered(NOT_MOVED)
-    if move.speed_share > OTHER_UNIT:
+    if max(ratio, move.speed_share) > OTHER_UNIT:
         raise Hindered(WRONG_UNIT)
     if not min(abs(ratio - 1), abs(move.speed_share - 1)) <= TOLERANCE:
         raise Hindered(

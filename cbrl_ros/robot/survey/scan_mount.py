@@ -123,8 +123,8 @@ class ScanMount:
             return
         yaw = -math.degrees(cmath.phase(c))
         if abs(error := math.remainder(yaw - profile.scan_yaw, 360)) > yaw_tolerance:
-            way = "backward" if abs(error) > 160 else f"turned by {error:.0f}°"
-            yield Finding(f"The scanner is mounted {way}", {"scan_yaw": round_bearing(yaw, 90)})
+            way = "mounted backward" if abs(error) > 160 else f"turned by {error:.0f}°"
+            yield Finding(f"The scanner is {way}", {"scan_yaw": round_bearing(yaw, 90)})
         yield from scale_finding(1 / abs(c), profile)
 
 
