@@ -19,6 +19,7 @@ from cbrl_ros.tools.check_settings import CheckSettings
 from cbrl_ros.tools.draft import OF_A_MODEL, SIZES, Draft
 
 KEYS = {definition.name: definition for definition in Profile.definitions()}
+FAST_MPS = 1.0
 QUESTIONS = {
     "body_diameter": "Twice the distance from the middle of the axle to the body's farthest point"
 }
@@ -63,6 +64,8 @@ def command(file: Path, bag: str | None, checking: CheckSettings, **keys: Any) -
     draft.require(["sensor_bearings"] + ["calibration"] * profile.reads_intensities)
     if profile.range_type == "LaserScan" and "scan_yaw" not in draft.values:
         notes.append("The scanner's direction is not known. It was taken to look ahead.")
+    if profile.max_wheel_speed > FAST_MPS and keys["max_wheel_acceleration"] is None:
+        notes.append("Put its true max_wheel_acceleration in the file, or it will drive slowly.")
     text = draft.text()
     with file.open("x", encoding="utf-8") as opened:
         opened.write(text)

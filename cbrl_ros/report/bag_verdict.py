@@ -13,6 +13,7 @@ from cbrl_ros.report.verdict import (
     Verdict,
     body_causes,
     hold_causes,
+    told,
 )
 
 LONG_GAP_S = 1.0
@@ -23,7 +24,7 @@ TOO_NEAR = 0.1  # of the distance that counts as a near miss
 
 def bag_verdict(analysis: Analysis) -> Verdict:
     if causes := (*_robot_causes(analysis), *_sensor_causes(analysis), *_link_causes(analysis)):
-        return Verdict(False, "Something went wrong in this recording.", causes)
+        return Verdict(False, "Something went wrong in this recording.", told(causes))
     if not (analysis.trajectory and analysis.trajectory.length > STILL_M):
         return Verdict(None, "The recording shows no driving to judge.")
     return Verdict(True, "No fault shows in this recording.")
@@ -35,10 +36,12 @@ def _robot_causes(analysis: Analysis) -> Iterator[str]:
     driven = drive.duration - sum(hold["seconds"] for hold in summary["holds"])
     yield from hold_causes(summary["holds"], max(driven, 1e-3) * moved)
     if path and drive.commands and not moved:
-        told = np.abs(np.nan_to_num(drive.commands[MOTION[0]][:-1])) @ np.diff(drive.commands.time)
-        if told > 10 * STILL_M:
+        ordered = np.abs(np.nan_to_num(drive.commands[MOTION[0]][:-1])) @ np.diff(
+            drive.commands.time
+        )
+        if ordered > 10 * STILL_M:
             yield (
-                f"It was told to drive {told:.2g} m, and its odometry stood still. See that the "
+                f"It was told to drive {ordered:.2g} m, and its odometry stood still. See that the "
                 "motors are on, and that it takes this type of command: cbrl check --nudge tells."
             )
     if path and path.jumps.any():

@@ -1,6 +1,6 @@
 """How a run went and, if badly, the likely causes and what to try, by hand-written rules."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from cbrl_ros.robot.profile import Profile
@@ -66,10 +66,10 @@ def run_verdict(summary: Summary, profile: Profile) -> Verdict:
         return Verdict(True, f"The robot {did}{count}.")
     causes = [*held]
     if bad and seconds >= SHORTEST_RUN_S:
-        causes += _driving_causes(mean_scores(bad), summary, top_speed)
-        causes += body_causes(summary)
+        body = list(body_causes(summary))
+        causes += body + list(_driving_causes(mean_scores(bad), summary, top_speed, causes + body))
     text = f"The robot drove well only{count}." if len(bad) < len(runs) else "The run went badly."
-    return Verdict(False, text if bad else "The guard cut the robot's driving short.", (*causes,))
+    return Verdict(False, text if bad else "The guard cut the robot's driving short.", told(causes))
 
 
 def goal_verdict(score: Summary, facts: Summary | None = None) -> Verdict:
@@ -88,7 +88,17 @@ def goal_verdict(score: Summary, facts: Summary | None = None) -> Verdict:
     failed = score["goals"] - score["endings"]["reached"]
     text = f"The robot failed at {failed} of {score['goals']} goals."
     text = text if failed else "The guard cut the robot's driving short."
-    return Verdict(False, text, (*held, *causes, *body_causes(facts or {})))
+    return Verdict(False, text, told([*held, *causes, *body_causes(facts or {})]))
+
+
+def told(causes: Iterable[str]) -> tuple[str, ...]:
+    """Those that come of a slow link are one cause, with one piece of advice."""
+    causes = list(causes)
+    if len(slow := [cause for cause in causes if cause.endswith(SLOW_LINK)]) < 2:
+        return tuple(causes)
+    signs = "".join(cause.removesuffix(SLOW_LINK) for cause in slow)
+    causes[causes.index(slow[0])] = f"The link is poor. {SLOW_LINK} {signs.strip()}"
+    return tuple(cause for cause in causes if cause not in slow)
 
 
 def hold_causes(holds: Sequence[Summary], driven_s: float | None) -> Iterator[str]:
@@ -109,6 +119,8 @@ def body_causes(summary: Summary) -> Iterator[str]:
     """Of one robot, from what it measured of its motion and its link."""
     if (loss := summary.get("link", {}).get("loss", 0)) > MOST_LOSS:
         yield f"{loss:.0%} of the range messages were lost. {SLOW_LINK}"
+    if (jitter := summary.get("link", {}).get("jitter", 0)) > LONG_DELAY_S:
+        yield f"The ranges come up to {jitter:.2f} s later than usual. {SLOW_LINK}"
     models = summary.get("motion", [])
     for motion in models if len(models) == 1 else ():
         if motion["delay"] > LONG_DELAY_S:
@@ -134,7 +146,9 @@ def _went_well(score: dict[str, Any], phase: str, top_speed: float) -> bool:
     )
 
 
-def _driving_causes(mean: Summary, summary: Summary, top_speed: float) -> Iterator[str]:
+def _driving_causes(
+    mean: Summary, summary: Summary, top_speed: float, others: list[str]
+) -> Iterator[str]:
     speed, rolled = mean["net_speed_mps"], mean["distance_m"] / (60 * mean["minutes"])
     learned = summary["runs"][0]["learning"]["minutes"]
     policy = summary.get("policy", "new")
@@ -142,6 +156,8 @@ def _driving_causes(mean: Summary, summary: Summary, top_speed: float) -> Iterat
         remedy = "An untrained policy does that: let it learn."
     elif policy == "braitenberg":
         remedy = "This baseline is a fixed rule: compare with a policy that learns."
+    elif others:
+        remedy = "The above is the likely reason."
     elif policy == "new" and learned < LEARNING_MINUTES:
         remedy = f"It learned for only {learned:.2g} min: give --learn-minutes 2 or more."
     else:

@@ -41,6 +41,7 @@ SECTORS = [0, 30, 60, 90, 120, 150, 180, -150, -120, -90, -60, -30]
 USUAL_ACCELERATION = 1.0
 FASTEST_CONTROL_HZ, USUAL_CONTROL_HZ = 16.0, 10.0
 PENALTY_DIAMETERS = PENALTY_SHARE = 0.75  # the second is a share of the sensors' range
+SCAN_PENALTY_WIDTHS = 0.6
 
 
 class Draft:
@@ -165,11 +166,18 @@ class Draft:
         )
         if self.values["range_type"] == "LaserScan":
             self._take_sectors(sensors[0].messages)
+            readings = np.concatenate([raw_values(scan) for scan in sensors[0].messages])
+            # In a small room every beam has an echo, and in a large one a 0 would be a contact.
+            if lows[0] and (readings * scale < highs[0]).all() and (readings > 0).all():
+                source = "the usual marks, since every beam had an echo"
+                self.assume(source, nothing_seen=[0.0, "nan", "inf"])
         elif (
             len({m.range for h in sensors for m in h.messages if 0 < m.range * scale < min(lows)})
             > 2
         ):
             self.set("it gave readings under its minimum", too_near="measured")
+        if 0 in self.values.get("nothing_seen", ()):
+            self.assume("assumed, since it has a 0 for no echo", too_near="nothing_seen")
 
     def _take_sectors(self, scans: list[Any]) -> None:
         """Only those into which beams point."""
@@ -236,8 +244,11 @@ class Draft:
         seen = (max(bare.calibration)[0] if bare.calibration else seen) - float(bare.insets.min())
         seen = values.get("sensor_reach", math.floor(1e4 * min(seen, 20) + 1e-6) / 1e4)
         penalty = max(PENALTY_DIAMETERS * bare.body_diameter + blind / 2, 1.6 * blind)
+        usual_reach = 2 * values.get("penalty_distance", penalty)
+        if bare.range_type == "LaserScan":  # nothing hides between its beams
+            penalty = max(SCAN_PENALTY_WIDTHS * 2 * bare.outline.inner_radius + blind, 1.6 * blind)
         penalty = values.get("penalty_distance", penalty)
         warning = TURNING_AWAY_S + bare.period + bare.sensor_period
-        reach = min(seen, round(max(2 * penalty, blind + 1.05 * warning * bare.max_wheel_speed), 2))
+        reach = min(seen, round(max(usual_reach, blind + 1.05 * warning * bare.max_wheel_speed), 2))
         penalty = min(penalty, max(PENALTY_SHARE * reach, (blind + reach) / 2))
         return plain | {"sensor_reach": reach, "penalty_distance": round(penalty, 3)}

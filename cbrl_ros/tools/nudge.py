@@ -175,7 +175,8 @@ class Nudge:
         seen = np.array([[np.isfinite(r).any() for r in spin.readings] for spin in self.spins])
         blind, profile = ~seen.any(axis=0), self.profile
         blind &= self.spins[0].nearest + profile.insets < 0.6 * self.far
-        if blind.any() and 2 * sum(map(bool, self.aims)) > len(blind):
+        is_explained = not all(finding.changes for finding in self.findings)
+        if blind.any() and 2 * sum(map(bool, self.aims)) > len(blind) and not is_explained:
             names = ", ".join(sensor_names(profile)[blind])
             yield Finding(f"{names} never saw the wall that the others saw: check its wiring", {})
 

@@ -56,6 +56,15 @@ def test_a_bad_run_has_its_cause(path, facts, cause):
     assert found.good is False and cause in " ".join(found.causes)
 
 
+def test_a_poor_link_is_one_cause_and_the_learner_is_not_blamed():
+    events = (0, "driving: go"), (9, "silent: no scan"), (29, "stale: old scan")
+    link = {"loss": 0.2, "jitter": 0.7}
+    first, slow = verdict(trace(speed=0.03), holds=holds(*events, until=60), link=link).causes
+    assert first.startswith("The link is poor") and first.count("use a cable") == 1
+    assert all(sign in first for sign in ("no scan", "old scan", "20%", "0.70 s"))
+    assert "learn" not in slow
+
+
 def test_waiting_to_be_armed_and_being_stopped_by_a_person_spoil_no_run():
     events = (0, "absent: no scan"), (50, "driving: go"), (60, "obstacle: stopped short")
     found = holds(*events, (110, "emergency: call guard/arm"), until=200)
@@ -67,7 +76,7 @@ def test_waiting_to_be_armed_and_being_stopped_by_a_person_spoil_no_run():
 
 
 def test_a_page_opens_with_the_verdict_and_tells_of_no_stop_that_was_not_made(tmp_path):
-    facts = {"holds": holds((0, "absent: <b>no scan"), (1, "driving: go"), until=60)}
+    facts = {"holds": holds((0, "absent: <b>no scan"), (9, "driving: go"), until=60)}
     write_run_results(tmp_path, None, KHEPERA, {0: trace()}, 0, 0.9, facts, np.array([1 + 1j]))
     page = (tmp_path / "report.html").read_text()
     assert page.index("The robot drove well.") < page.index("<p>")

@@ -71,6 +71,17 @@ def test_a_scanner_with_four_quirks_at_once(tmp_path):
     assert SimulatedLink(truth, quirk=quirk).check(found)[0] == []
 
 
+def test_a_scanner_that_had_an_echo_in_every_beam_may_still_report_zero_for_none(tmp_path):
+    link = SimulatedLink(BURGER, quirk=lambda r: np.where(r, r, 3.4))
+    assert 0 in written(link, tmp_path).nothing_seen
+
+
+def test_sonars_in_millimetres_that_seem_to_be_centimetres_at_rest(tmp_path):
+    link = SimulatedLink(SONAR, quirk=lambda r: 1000 * r)
+    link.put_near_wall()
+    assert written(link, tmp_path).range_scale == 0.001
+
+
 def test_sonars_in_centimetres_in_another_order_that_report_zero_for_nothing(tmp_path):
     link = SimulatedLink(SONAR, quirk=lambda r: 100 * np.where(r > 0.8, 0, r)[::-1])
     found = written(link, tmp_path)

@@ -13,6 +13,7 @@ from cbrl_ros.robot.survey.finding import Finding, with_room_to_stop
 UNITS = {1.0: "metres", 0.0254: "inches", 0.01: "centimetres", 0.001: "millimetres"}
 SCALE_TOLERANCE = 1.45  # a factor; working sensors and wheels together are off by up to 1.15
 FEWEST_VALUES = 3  # a driver's mark for nothing seen is one value
+MANY_VALUES = 150
 MOST_NAN = 0.1
 
 
@@ -25,7 +26,9 @@ def likely_scale(messages: Sequence[Any], profile: Profile) -> float:
         return profile.range_scale
     declared = declared_limits(messages[-1])[1]
     plausible = np.clip(1.2 * declared, longest / 2, longest)
-    if np.percentile(values, 25) * profile.range_scale < plausible:
+    # Centimetres may have been a guess at rest, which a look all round can overturn.
+    share = 50 if profile.range_scale != 1 and len(values) > MANY_VALUES else 25
+    if np.percentile(values, share) * profile.range_scale < plausible:
         return profile.range_scale
     top = declared if longest < declared < math.inf else values[-1]
     return 0.001 if top > 70 * longest or 3000 < top < math.inf else 0.01
