@@ -1,6 +1,6 @@
 """cbrl check --nudge, cbrl init --nudge and the start-up check, on simulated robots.
 
-python benchmarks/survey.py MEASURE [TRIES] [ROBOT ...]
+python benchmarks/survey.py MEASURE[,MEASURE] [TRIES] [ROBOT ...]
 
 check     how many imperfect robots pass, touch nothing, and have their directions tested
 init      how many imperfect robots get a profile, in what robot time, and its errors
@@ -16,6 +16,8 @@ import signal
 import subprocess
 import sys
 import time
+from functools import cache
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -85,14 +87,17 @@ def rehearse(profile, seed):
         return figures | ({} if done.returncode else compare(load_profile(file), profile, seed))
 
 
-def compare(written, shipped, seed):
-    figures = {}
-    for name, used in (("written", written), ("shipped", shipped)):
-        link = SimulatedLink(shipped)
-        link.deploy(used, 120, seed)
-        figures[name] = net_speeds(np.array(link.path[len(link.path) // 2 :]), used.period).mean()
-        figures[f"{name} touched"] = link.touched
-    return figures
+def compare(written, truth, seed):
+    figures = (*net_speed(written, truth, seed), *net_speed(truth, truth, seed))
+    return dict(zip(("written", "touched", "shipped", "shipped touched"), figures, strict=True))
+
+
+@cache
+def net_speed(profile, truth, seed):
+    link = SimulatedLink(truth)
+    link.deploy(profile, 120, seed)
+    path = np.array(link.path[len(link.path) // 2 :])
+    return net_speeds(path, profile.period).mean(), link.touched
 
 
 def startup(profile, seed, **truth):
@@ -114,10 +119,10 @@ def mirrored(profile, seed):
 
 
 measures = (check, init, drive, rehearse, startup, backward, mirrored)
-measure = {each.__name__: each for each in measures}[sys.argv[1]]
-for name in sys.argv[3:] or (*SHIPPED, "jackal", "sonar"):
+chosen = [each for each in measures if each.__name__ in sys.argv[1].split(",")]
+for name, measure in product(sys.argv[3:] or (*SHIPPED, "jackal", "sonar"), chosen):
     rows = [measure(robot_named(name), seed) for seed in range(1, 1 + int([*sys.argv, 20][2]))]
-    print(name, end=": ")
+    print(name, measure.__name__, end=": ")
     for key in dict.fromkeys(key for row in rows for key in row):
         values = [row[key] for row in rows if key in row]
         is_count = isinstance(values[0], bool)

@@ -24,6 +24,7 @@ BRIGHT = 3.5  # times the raw value of nothing seen
 RAW_SIDE_M = 0.04
 LAST_GAP = 0.2  # of the sensors' range
 CAUTION = 0.03  # of the range, by which the wall is taken to be nearer than it seems
+CORNER = 3.5  # a corner or a post seems to be in view for this many times the drive
 SATURATED = 0.04  # of the curve
 NOT_FLAT = "The raw values are not those of a flat wall: put the robot near one, and try again."
 NO_WALL = "No wall came into view: put the robot nearer to one, and try again."
@@ -62,14 +63,16 @@ class Measuring(Nudge):
         return min(super().far, FARTHEST_WALL_M)
 
     def _first_spin(self) -> Spin:
-        """On a curve, since a straight line may run beside a wall for ever."""
         spin = self._spin(math.tau)
-        if self._sees_well(spin.nearest):
-            return spin
+        return spin if self._sees_well(spin.nearest) else self._search()
+
+    def _search(self) -> Spin:
+        """On a curve, since a straight line may run beside a wall for ever."""
         curve = 1 / min(SEARCH_RADII * self.profile.radius, SEARCH_RADIUS_M)
         speed = self.speed(SEARCH_MPS)
         length = min(SEARCH_M, math.pi / curve)
-        self.judge_drive(self.mover.go(min(0.03, self.sight / 3), speed, self._has_arrived))
+        if self._first_turn:
+            self.judge_drive(self.mover.go(min(0.03, self.sight / 3), speed, self._has_arrived))
         self.mover.go(length, speed, self._has_arrived, curve)
         spin = self._spin(math.tau)
         if not math.isfinite(spin.nearest):
@@ -114,6 +117,10 @@ class Measuring(Nudge):
         return [aim for aim in self.aims if aim]
 
 
+class NotFlat(Hindered):
+    pass
+
+
 class Calibrating(Measuring):
     """Readings are `nearness`, since no table gives metres yet. Higher raw values are nearer."""
 
@@ -126,6 +133,17 @@ class Calibrating(Measuring):
         if self._background is None:  # of the first turn
             self._background = np.percentile(raw, 10, axis=0)
         return nearness(raw, self._background)
+
+    def _survey_sensors(self) -> None:
+        """It turns its back on a corner once, and looks for a better wall."""
+        try:
+            super()._survey_sensors()
+        except NotFlat:
+            self.mover.turn(math.pi, 1.5)
+            speed, limit = self.speed(SEARCH_MPS), self._too_near()
+            self.mover.go(2 * self.profile.radius, speed, lambda: self.nearest() < limit)
+            self.spins = [self._search()]
+            self._compare_spins()
 
     def _raw(self, messages: list[Any]) -> Floats:
         raw = np.array([raw_values(message) for message in messages])
@@ -193,9 +211,11 @@ class Calibrating(Measuring):
         )
         mover.go(corner - mover.pose[:2] @ normal, speed)
         if not (curve := Curve(*drive())).usable:
-            raise Hindered(NOT_FLAT)
+            raise NotFlat(NOT_FLAT)
         zero, _ = curve.zero(self.spins, aims, radius)
         span = curve.away[-1] - zero
+        if span > CORNER * np.ptp(curve.away):
+            raise NotFlat(NOT_FLAT)
         brightest = [math.inf, 0.0]
 
         def touches() -> bool:

@@ -125,6 +125,9 @@ class Nudge:
 
     def _survey_sensors(self) -> None:
         self.spins = [self._first_spin()]
+        self._compare_spins()
+
+    def _compare_spins(self) -> None:
         side = self._side()
         if not side:
             near = 0.7 * min(self.spins[0].nearest, self.sight)

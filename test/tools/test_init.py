@@ -58,6 +58,12 @@ def test_raw_sensors_are_calibrated_and_those_that_see_the_floor_left_out(tmp_pa
     assert distances == pytest.approx(true, abs=0.02)
 
 
+def test_raw_sensors_are_not_calibrated_at_a_corner_but_at_the_next_wall():
+    link = SimulatedLink(robot_named("khepera4"), 1000)
+    assert link.init().profile().calibration[-1][0] == pytest.approx(0.2, abs=0.03)
+    assert not link.touched
+
+
 def test_a_scanner_with_four_quirks_at_once(tmp_path):
     def quirk(readings):
         readings[[74, 75, 254, 255]] = 0.17
