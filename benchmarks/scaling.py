@@ -18,17 +18,16 @@ sys.path.append(str(Path(__file__).parents[1] / "test"))
 
 import numpy as np
 from sdf_text import box, link, model, pose, world
+from worlds import write_map
 
+import cbrl_ros
 from cbrl_ros.bags.settings import BagChoice, Nearness, Start
-from cbrl_ros.control.schedule import Schedule
 from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.experiments.bag_jobs import analyse_bags, learn_from_bags
 from cbrl_ros.experiments.goal.api import train_goal
 from cbrl_ros.experiments.tasks.gym import train_gym
 from cbrl_ros.experiments.tasks.reach import train_reach
-from cbrl_ros.experiments.training import Job, train
-from cbrl_ros.robot.profile import load_profile
-from cbrl_ros.worlds.loading import load_world
+from cbrl_ros.experiments.tasks.reach_testing import evaluate_reach
 
 INTERFACES = ("Python", "cbrl", "launch")
 FOLDERS = (Path(f"out{number}") for number in count())
@@ -79,15 +78,30 @@ def bag_of(minutes):
 
 
 def training(out, seeds, steps, walls, sensors, neurons):
-    place, robot = world_of(walls), robot_of(sensors)
-    schedule = {"learn_minutes": steps / 600, "drive_minutes": 0}
-    options = {"robot": robot, "neurons": neurons, "seeds": f"0-{seeds - 1}", **schedule}
+    return trained(out, world_of(walls), robot_of(sensors), seeds, steps, neurons)
+
+
+def training_in_a_map(out, area):
+    return trained(out, str(write_map(Path(), round(area**0.5))), "turtlebot3")
+
+
+def training_among_flaws(out, seeds, moving):
+    return trained(out, "generated", "khepera", seeds, imperfect=True, moving_obstacles=moving)
+
+
+def trained(out, place, robot, seeds=2, steps=300, neurons=64, **settings):
+    """Two minutes of driving follow."""
+    options = {"robot": robot, "neurons": neurons, "seeds": f"0-{seeds - 1}", **settings}
+    minutes = steps / cbrl_ros.make("avoid", robot=robot).profile.steps_in(1)
 
     def in_python():
-        parts = (Schedule(**schedule), LearnerSettings(neurons=neurons))
-        train(Job(load_world(place), load_profile(robot), *parts), range(seeds), out)
+        task = cbrl_ros.make("avoid", world=place, robot=robot, **settings)
+        cbrl_ros.train(cbrl_ros.EsnActorCritic(neurons=neurons), task, steps, range(seeds), out=out)
 
-    return {"Python": in_python, "cbrl": lambda: cbrl("train", place, out=out, **options)}
+    return {
+        "Python": in_python,
+        "cbrl": lambda: cbrl("train", place, out=out, learn_minutes=minutes, **options),
+    }
 
 
 def running(out, steps, walls, sensors, neurons):
@@ -113,6 +127,46 @@ def teaching(out, minutes):
     return {
         "Python": lambda: learn_from_bags([bag], out, BagChoice(), Start(), LearnerSettings()),
         "cbrl": lambda: cbrl("learn", bag, out=out),
+    }
+
+
+def replaying(out, minutes):
+    options = {"rate": 0, "out": out}
+    bag = bag_of(minutes)
+    return {
+        "cbrl": lambda: cbrl("replay", bag, **options),
+        "launch": lambda: launch("replay", bag=bag, **options),
+    }
+
+
+def initialising(out, minutes):
+    sizes = {"wheel_radius": 0.021, "wheel_separation": 0.088, "max_wheel_speed": 0.5}
+    bag = bag_of(minutes)
+    return {"cbrl": lambda: cbrl("init", f"{out}.yaml", bag=bag, body_diameter=0.13, **sizes)}
+
+
+def anticipating(out, episodes):
+    options = {"episodes": episodes, "sim": "builtin", "out": out}
+    return {
+        "cbrl": lambda: cbrl("anticipate", **options),
+        "launch": lambda: launch("anticipation", **options),
+    }
+
+
+def reaching(out, goals, area):
+    place = str(write_map(Path(), round(area**0.5)))
+    options = {"robot": "turtlebot3", "goals": goals, "out": out}
+    return {
+        "Python": lambda: evaluate_reach("follower", place, **options),
+        "cbrl": lambda: cbrl("reach", "evaluate", "follower", place, **options),
+    }
+
+
+def reaching_by_nodes(out, steps):
+    options = {"policy": "follower", "drive_minutes": steps / 600, "sim": "builtin", "out": out}
+    return {
+        "cbrl": lambda: cbrl("reach", "run", "arena", **options),
+        "launch": lambda: launch("reach", **options),
     }
 
 
@@ -149,13 +203,20 @@ def reach(out, steps):
 SCENE = {"walls": 100, "sensors": 6, "neurons": 64}
 FEATURES = {
     "train": (training, {"seeds": 2, "steps": 300, **SCENE}),
+    "train, map": (training_in_a_map, {"area": 100}),
+    "train, generated": (training_among_flaws, {"seeds": 2, "moving": 1}),
     "run": (running, {"steps": 60, **SCENE}),
     "analyze": (analysing, {"minutes": 2}),
     "learn": (teaching, {"minutes": 2}),
+    "replay": (replaying, {"minutes": 2}),
+    "init": (initialising, {"minutes": 2}),
+    "anticipate": (anticipating, {"episodes": 2}),
     "goal": (goal, {"seeds": 1, "steps": 300}),
     "run goal": (goal_nodes, {"steps": 100}),
     "gym": (gym, {"steps": 200}),
     "reach train": (reach, {"steps": 200}),
+    "reach evaluate": (reaching, {"goals": 2, "area": 100}),
+    "reach run": (reaching_by_nodes, {"steps": 60}),
 }
 
 
