@@ -18,7 +18,6 @@ sys.path.append(str(Path(__file__).parents[1] / "test"))
 
 import numpy as np
 from sdf_text import box, link, model, pose, world
-from worlds import write_map
 
 import cbrl_ros
 from cbrl_ros.bags.settings import BagChoice, Nearness, Start
@@ -28,6 +27,7 @@ from cbrl_ros.experiments.goal.api import train_goal
 from cbrl_ros.experiments.tasks.gym import train_gym
 from cbrl_ros.experiments.tasks.reach import train_reach
 from cbrl_ros.experiments.tasks.reach_testing import evaluate_reach
+from worlds import write_map
 
 INTERFACES = ("Python", "cbrl", "launch")
 FOLDERS = (Path(f"out{number}") for number in count())

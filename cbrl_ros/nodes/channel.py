@@ -86,6 +86,8 @@ class Channel:
         if now - self.heard > timeout:
             return Fault("silent", f"{self.topic} has fallen silent")
         unrenewed = now - self.time > timeout + min(self.jitter, self.arrived - self.time, SPARE_S)
+        if unrenewed and abs(self.delay) <= min(safety.max_delay, FUTURE_S):
+            return Fault("stale", f"{self.topic} is late, or repeats its stamp; check the link")
         if unrenewed or self.arrived - self.stamp > safety.max_delay:
             when = f"{self.delay:.2f} s old" if self.delay >= 0 else f"{-self.delay:.2f} s ahead"
             return Fault(

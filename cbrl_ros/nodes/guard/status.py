@@ -10,6 +10,7 @@ from std_msgs.msg import String
 from cbrl_ros.control import topics
 from cbrl_ros.nodes.base import HISTORY_QOS
 from cbrl_ros.nodes.channel import Fault
+from cbrl_ros.nodes.guard.interlock import DISARMED
 from cbrl_ros.robot.motion_model import Motion
 from cbrl_ros.robot.stop_outcome import TOO_LATE
 from cbrl_ros.robot.supervisor import Event
@@ -99,6 +100,8 @@ class GuardStatus:
             return
         if state in (DRIVING, TELEOP):
             self._node.get_logger().info(f"Now {state.text}.")
+        elif state is DISARMED:  # asked for, by a person or by the end of the run
+            self._node.get_logger().info("Disarmed.")
         elif "guard/arm" in state.text or self._is_due(state.kind):
             self._node.get_logger().warning(f"Holding still: {state.text}.")
         else:
