@@ -35,6 +35,10 @@ def test_a_wrong_profile_is_named_before_any_contact(profile, truth, quirk, line
     assert not link.touched
 
 
+def test_a_robot_with_a_wide_dead_band_is_not_slowed_into_it():
+    assert StartupCheck(BURGER.changed(dead_band=0.08)).speed_share == 1
+
+
 def test_one_sensor_that_sees_something_move_away_raises_no_alarm():
     startup = StartupCheck(SONAR)
     message = SimulatedLink(SONAR).sensors[0].messages[-1]

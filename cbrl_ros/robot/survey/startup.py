@@ -13,6 +13,7 @@ from cbrl_ros.robot.survey.readings import unit_findings
 from cbrl_ros.robot.survey.scan_mount import ScanMount
 
 SLOW_SHARE = 0.5  # of the speed limit
+ABOVE_DEAD_BAND = 3.0
 SLOW_S, LONGEST_S = 3.0, 60.0  # of driving
 SURE_TRAVEL, SURE_VOTES = 0.055, 3
 YAW_TOLERANCE = 40.0  # degrees; a late scan of a turning robot seems turned by up to half of it
@@ -32,11 +33,14 @@ class StartupCheck:
         self._comparison = ScanComparison(profile) if is_scan else SensorComparison(profile)
         self._recent: deque[Any] = deque(maxlen=3 * len(profile.range_topics))
         self._driven = 0.0
+        # A wheel that stands in its dead band looks stalled.
+        least = ABOVE_DEAD_BAND * profile.dead_band / profile.driving_speed
+        self._slow_share = min(max(SLOW_SHARE, least), 1.0)
         self.contradiction = ""
 
     @property
     def speed_share(self) -> float:
-        return 1.0 if self._comparison.agrees or self._driven > SLOW_S else SLOW_SHARE
+        return 1.0 if self._comparison.agrees or self._driven > SLOW_S else self._slow_share
 
     def add(self, topic: int, message: Any, distances: Floats, pose: Floats | None) -> None:
         """`pose` is None while the robot is held, or has no odometry."""
