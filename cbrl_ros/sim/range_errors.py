@@ -21,5 +21,5 @@ class RangeErrors:
         flaws = self._flaws
         noisy = ranges * flaws.range_gains + flaws.range_noise * next(self._noise)
         if flaws.range_dropout.any():
-            noisy[next(self._luck) < flaws.range_dropout] = self._reach
+            noisy[next(self._luck) < flaws.range_dropout] = np.inf
         return np.clip(noisy.astype(np.float32).astype(float), 0, self._reach)
