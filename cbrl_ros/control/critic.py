@@ -1,7 +1,6 @@
 """The critic on a robot: it reads ranges and executed actions, and predicts penalties."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
 
 import numpy as np
 from numpy.typing import NDArray
@@ -156,9 +155,7 @@ class Critic:
         )
 
     def restore(self, arrays: Mapping[str, NDArray]) -> None:
-        self.reservoir = EchoStateNetwork(
-            *(arrays[field.name] for field in fields(EchoStateNetwork))
-        )
+        self.reservoir = EchoStateNetwork.of(arrays)
         self._readout.weights, self._readout.moments = arrays["readout"], arrays["moments"]
         self._schedule.level = arrays["exploration"]
         if predictor := parts_of(arrays, "predictor"):

@@ -41,6 +41,7 @@ class CriticOutput:
         signals, gains, drive, motor, readout = np.split(
             np.asarray(packed, float), np.cumsum(sizes)
         )
+        drive, motor = drive.astype(np.float32), motor.astype(np.float32)  # as they were
         q_function = QFunction(drive[None], motor.reshape(1, 2, neurons), readout[None])
         named = dict(zip(SIGNALS, signals[:, None], strict=True))
         return cls(**named, gains=ActorGains(*gains.tolist()), q_function=q_function)

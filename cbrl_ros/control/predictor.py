@@ -1,7 +1,6 @@
 """The ranges at the moment when the next command will take effect."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,7 +66,7 @@ class Predictor:
         self._longest = round(LONGEST_DELAY_S * profile.control_rate)
         self._sent = DelayLine(np.zeros((count, 2)), self._longest)
         self._state: Floats = np.zeros((count, len(mirrors), neurons))
-        self._drives = np.zeros((self._longest + 1, *self._state.shape))
+        self._drives = np.zeros((self._longest + 1, *self._state.shape), np.float32)
         self._nearness = np.zeros((self._longest + 1, count, len(mirrors), sensors))
         self._shown = np.zeros((self._longest + 1, count, 2))
         self._wheels: Floats = np.zeros((count, 2))
@@ -80,7 +79,7 @@ class Predictor:
         return vars(self.reservoir) | readout
 
     def restore(self, arrays: Mapping[str, NDArray]) -> None:
-        self.reservoir = EchoStateNetwork(*(arrays[f.name] for f in fields(EchoStateNetwork)))
+        self.reservoir = EchoStateNetwork.of(arrays)
         self._readout.weights, self._readout.moments = arrays["readout"], arrays["moments"]
 
     def follow(self, wheels: Floats, delay: Floats | float) -> None:

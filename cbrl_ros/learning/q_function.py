@@ -1,6 +1,7 @@
 """The critic's value as a function of the next action, which the actor climbs."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -17,8 +18,11 @@ class QFunction:
 
     def at(self, actions: Floats) -> tuple[Floats, Floats]:
         """The value (seeds,) and its gradient (seeds, actions) at `actions` (seeds, actions)."""
-        state = np.tanh(self.drive + (actions[:, None] @ self.motor)[:, 0])
-        weights = self.readout[:, :-1]
-        weighted = weights * state
-        slope = weights - weighted * state
+        state = np.tanh(self.drive + (actions[:, None].astype(self.drive.dtype) @ self.motor)[:, 0])
+        weighted = self._weights * state
+        slope = self._weights - weighted * state
         return weighted.sum(axis=1) + self.readout[:, -1], (self.motor @ slope[..., None])[..., 0]
+
+    @cached_property
+    def _weights(self) -> Floats:
+        return self.readout[:, :-1].astype(self.drive.dtype)

@@ -1,7 +1,7 @@
 """Echo state networks, one for each seed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -26,7 +26,8 @@ class EchoStateNetwork:
     """x(k) = tanh(x(k-1) W + s(k) W_s + b + a(k) W_a)
 
     x is the state, s the sensed inputs and a the action, all rows. States have the shape
-    (seeds, streams, neurons): the streams of one seed share its weights.
+    (seeds, streams, neurons): the streams of one seed share its weights. It computes in the
+    precision of its weights; single precision takes half the time.
     """
 
     recurrent: Floats  # W: (seeds, neurons, neurons)
@@ -57,11 +58,16 @@ class EchoStateNetwork:
             incoming[0] = np.sign(incoming[0]) * np.array(input_scales)[:, None]
             recurrent = recurrent_weights(random, neurons, connectivity, spectral_radius)
             draws.append([recurrent, *incoming])
-        return cls(*(np.stack(weights) for weights in zip(*draws, strict=True)))
+        return cls(*(np.array(weights, np.float32) for weights in zip(*draws, strict=True)))
+
+    @classmethod
+    def of(cls, arrays: Mapping[str, Floats]) -> "EchoStateNetwork":
+        return cls(*(arrays[field.name].astype(np.float32) for field in fields(cls)))
 
     def drive(self, state: Floats, inputs: Floats) -> Floats:
         """All that enters the neurons before the action is chosen."""
-        return state @ self.recurrent + inputs @ self.sensory + self.bias
+        kind = self.recurrent.dtype
+        return state.astype(kind) @ self.recurrent + inputs.astype(kind) @ self.sensory + self.bias
 
     def respond(self, drive: Floats, actions: Floats) -> Floats:
-        return np.tanh(drive + actions @ self.motor)
+        return np.tanh(drive + actions.astype(drive.dtype) @ self.motor)
