@@ -130,7 +130,8 @@ class MonitoredRobots:
         fan = np.radians(profile.sensor_width) * np.linspace(-0.5, 0.5, 5)
         rays = (profile.bearings[:, None] + (fan if profile.sensor_width else 0)).ravel()
         lengths = self._world.cast(pose[:, :2], pose[:, 2:] + rays)
-        true = lengths.reshape(len(pose), profile.sensor_count, -1).min(axis=2) - profile.radius
+        lengths -= profile.outline.exit(0j, np.exp(1j * rays))
+        true = lengths.reshape(len(pose), profile.sensor_count, -1).min(axis=2)
         read = true * self._gain + self._noise * self._random.standard_normal(true.shape)
         if self._resolution:
             read = np.round(read / self._resolution) * self._resolution

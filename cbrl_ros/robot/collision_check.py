@@ -54,6 +54,10 @@ class CollisionCheck:
         self._remembered = np.unique(pairs[hiding & (facing > -0.1) | bool(profile.footprint)])
         # A scanner with no gaps needs no guess at what lies beside an echo.
         self._sees_outlines = bool(profile.footprint) and profile.range_type == "LaserScan"
+        widest = gaps.argmax()
+        self._unwatched = np.exp(1j * (starts[widest] + half_width + gaps[widest] / 2))
+        has_one_gap = self._sees_outlines and hiding.sum() <= 1
+        self._unwatched_cosine = math.cos(max(gaps[widest], 0) / 2) if has_one_gap else -1.0
         self._neighbours = np.stack([left, np.roll(right, 1)])[:, right.argsort()]
         self._head_on = np.abs(self._directions.real) > 0.85
         passing = MEMORY_BODY_LENGTHS * profile.body_diameter / profile.driving_speed
@@ -132,8 +136,13 @@ class CollisionCheck:
         if self._pairs.size:
             blocked |= self._corner_in_way(ranges, travel, duration)
         if self._remembered.size:
+            seen = self._seen.reshape(len(wheels), -1)
+            if self._unwatched_cosine > -1:
+                # Where a scanner still looks, old echoes would only add up its noise.
+                is_out = (seen * self._unwatched.conj()).real > self._unwatched_cosine * abs(seen)
+                seen = np.where(is_out, seen, np.nan)
             turn, shift = seen_after(self._in_flight, profile.wheel_separation)
-            seen = self._seen.reshape(len(wheels), -1) * turn + shift
+            seen = seen * turn + shift
             blocked |= self._trusted & self._nears(seen, SIDE_SHARE * self._margin, travel)
         return blocked & (fastest[:, 0] > 1e-9)
 

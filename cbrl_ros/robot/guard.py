@@ -78,6 +78,7 @@ class Guard:
         self.motion = MotionModel(profile, count)
         self._collisions = CollisionCheck(profile, self.margin, count)
         self._driving_speed = profile.driving_speed
+        self._sight = profile.sensor_reach - profile.blind_distance
         self.top_speed = float(self._speed_limit(np.full(count, settings.reaction_time))[0, 0])
         facing = np.cos(profile.bearings)
         self._leftward = np.sin(profile.bearings) * (facing > -0.1)
@@ -90,6 +91,10 @@ class Guard:
         self._laps: Floats = np.zeros(count)  # that this recovery has turned
         self._cramped = np.zeros(count, dtype=bool)
         self._free_behind: Floats = np.zeros(count)  # metres that it has just driven over
+        self._is_ahead = facing > 0.3
+        self._shuffle: Floats = np.zeros(count)  # 1 or -1: a step ahead or back, to make room
+        self._swept_behind = profile.radius - float(profile.outline.exit(0j, np.array(-1 + 0j)))
+        self._room_to_back: Floats = np.full(count, self._swept_behind)
 
     def halt(self) -> None:
         """Forgets any manoeuvre, and starts again from rest."""
@@ -111,7 +116,7 @@ class Guard:
 
     def forbid_reversing(self) -> None:
         """A recovery that begins in the next step, or has begun, only turns."""
-        self._free_behind[:] = 0
+        self._free_behind[:] = self._room_to_back[:] = self._shuffle[:] = 0
         step = self._recovery_step
         step[(step > 0) & (step <= self._reverse_steps)] = self._reverse_steps + 1
 
@@ -164,10 +169,11 @@ class Guard:
         wheels = motion.wheels_for(commands)
         blocked = self._collisions.blocked(wheels)
         stopped = blocked & ~recovering & ~blind
-        if self._profile.footprint:
-            # A corner of the body is in the way of the turn, so the other way is tried.
-            self._turn[blocked & (self._recovery_step > self._reverse_steps)] *= -1
+        jammed = blocked & (self._recovery_step > self._reverse_steps)
         self._recovery_step += recovering
+        if self._profile.footprint:
+            self._room_to_back[~(blocked | recovering)] = self._swept_behind
+            self._make_room(jammed, ranges, limit)
         if recover and stopped.any():
             self._begin_recovery(ranges, stopped, limit)
         free = ~(blocked | blind)[:, None]
@@ -202,8 +208,7 @@ class Guard:
 
     def _speed_limit(self, delay: Floats) -> Floats:
         """For commands, of which the weaker wheel reaches only its share."""
-        sight = self._profile.sensor_reach - self._profile.blind_distance
-        steerable = SIGHT_IN_FLIGHT * sight / (delay + 1e-9)
+        steerable = SIGHT_IN_FLIGHT * self._sight / (delay + 1e-9)
         speed = np.minimum(self._collisions.stoppable_speed(delay), steerable)
         speed /= np.minimum(self.motion.gains.min(axis=1), 1)
         return self._settings.speed_limit * np.minimum(speed, self._driving_speed)[:, None]
@@ -225,10 +230,21 @@ class Guard:
         self._turn[stopped], self._laps[stopped] = self.freer_side(ranges[stopped]), 0
         travel = RECOVERY_SPEED * limit[stopped, 0] * self._profile.period
         allowed = np.minimum(self._free_behind[stopped] / travel + 1e-6, self._reverse_steps)
-        allowed = (
-            allowed.astype(int) * ~(self._cramped | self._collisions.may_be_followed())[stopped]
-        )
+        # A round body can turn wherever it stands; corners need room.
+        stays = self._cramped & (not self._profile.footprint) | self._collisions.may_be_followed()
+        allowed = allowed.astype(int) * ~stays[stopped]
         self._recovery_step[stopped] = 1 + self._reverse_steps - allowed
+
+    def _make_room(self, jammed: Flags, ranges: Floats, limit: Floats) -> None:
+        """A corner of the body is in the way of the turn, so it steps away from what is nearest:
+        back no farther than the turn would sweep. If that fails, it tries the other way round.
+        """
+        may_back = (self._room_to_back > 0) & ~self._collisions.may_be_followed()
+        away = np.where(self._is_ahead[ranges.argmin(axis=1)], -1.0 * may_back, 1.0)
+        self._shuffle = away * (jammed & (self._shuffle == 0))
+        travel = CREEP_SPEED * limit[:, 0] * self._profile.period
+        self._room_to_back -= (self._shuffle < 0) * travel
+        self._turn[jammed & (self._shuffle == 0)] *= -1
 
     def _recover(self, wanted: Floats, limit: Floats, delay: Floats) -> Floats:
         """Reverse a little, then turn on the spot until the way ahead is free.
@@ -244,6 +260,8 @@ class Guard:
         turning = np.minimum(speed, UNSEEN_TURN * separation / 2 / (delay[:, None] + 1e-9))
         self._laps += (turned > 0) * turning[:, 0] * self._profile.period / (math.pi * separation)
         recovery = np.where(turned[:, None] > 0, turning * self._turn[:, None] * [-1, 1], -speed)
+        shuffle = self._shuffle[:, None]
+        recovery = np.where(shuffle, shuffle * CREEP_SPEED * limit, recovery)
         return np.where((step > 0)[:, None], recovery, wanted)
 
     def _creep(self, wanted: Floats, limit: Floats) -> Floats:

@@ -281,3 +281,18 @@ def test_each_robot_is_guarded_as_if_it_were_alone():
         return drive(simulator, lambda _: FORWARD, 200)[0][:, 0]
 
     assert np.array_equal(path([3]), path([3, 4, 5]))
+
+
+@pytest.mark.parametrize("yaw", [0, 0.3])
+def test_a_body_with_corners_makes_room_for_its_turn(yaw):
+    profile = load_profile("jackal")
+    nose = 0.254 * np.cos(yaw) + 0.215 * np.sin(yaw)
+    simulator = among([WALL_AHEAD], profile, [(0.95 - nose, 0, yaw)])
+    _, touched, _ = reckless(simulator, 40)
+    assert not touched and abs(simulator.pose[0, 1]) > 0.5
+
+
+def test_a_dropout_is_no_echo_to_remember():
+    profile = load_profile("create3").changed(range_dropout=0.2)
+    _, _, stops = reckless(among([], profile, [(0, 0, 0)]), 60)
+    assert not stops.any()
