@@ -1,7 +1,9 @@
-"""One run of a peer, for gym_table.py: `gym_peer.py PEER ENV_ID SEED STEPS EPISODES`.
+"""A peer's run, for gym_table.py: `gym_peer.py PEER ENV_ID SEED STEPS SECONDS`.
 
-The settings are those of the RL Baselines3 Zoo for the task, or for the task that it is made from,
-and the defaults where the Zoo has no entry. Prints the score and the times as JSON.
+Training stops after STEPS, or once the process has used SECONDS of CPU time. rejax has the settings
+of its own repository, and trains seeds 0 to SEED at once. The others have those of the RL
+Baselines3 Zoo for the task, or for the task that it is made from. Prints JSON; the time includes
+the imports, but not the test.
 """
 
 import json
@@ -11,34 +13,31 @@ from functools import partial
 
 import gymnasium
 import numpy as np
-import torch
 from gymnasium.wrappers import FlattenObservation, FrameStackObservation
-from stable_baselines3.common.noise import NormalActionNoise, OrnsteinUhlenbeckActionNoise
-from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
-import cbrl_ros.envs
-from cbrl_ros.tasks.task import FIRST_TEST_SEED
-
-FRAMES, GOALS = 4, 200
+FRAMES, EPISODES = 4, 20
 TD3_ZOO = {
     "Pendulum": {"gamma": 0.98, "buffer_size": 200_000, "learning_starts": 10_000},
     "LunarLander": {"gamma": 0.98, "buffer_size": 200_000, "learning_starts": 10_000},
     "Reacher": {"learning_starts": 10_000},
 }
-LSTM = {"ortho_init": False, "activation_fn": torch.nn.ReLU, "lstm_hidden_size": 64}
+LSTM = {"ortho_init": False, "lstm_hidden_size": 64}
 LSTM |= {"enable_critic_lstm": True, "net_arch": {"pi": [64], "vf": [64]}}
 RECURRENT_ZOO = {
     "Pendulum": {"n_envs": 4, "n_steps": 1024, "gae_lambda": 0.95, "gamma": 0.9, "n_epochs": 10}
-    | {"learning_rate": 1e-3, "use_sde": True, "sde_sample_freq": 4, "policy_kwargs": LSTM},
+    | {"learning_rate": 1e-3, "use_sde": True, "sde_sample_freq": 4},
     "MountainCar": {"n_envs": 8, "n_steps": 1024, "batch_size": 256, "gamma": 0.9999}
     | {"learning_rate": 7.77e-5, "ent_coef": 0.00429, "clip_range": 0.1, "gae_lambda": 0.9}
-    | {"max_grad_norm": 5, "vf_coef": 0.19, "use_sde": True, "sde_sample_freq": 8}
-    | {
-        "policy_kwargs": LSTM
-        | {"log_std_init": 0.0, "lstm_hidden_size": 32, "activation_fn": torch.nn.Tanh}
-    },
+    | {"max_grad_norm": 5, "vf_coef": 0.19, "use_sde": True, "sde_sample_freq": 8},
     "LunarLander": {"n_envs": 32, "n_steps": 512, "batch_size": 128, "gae_lambda": 0.98}
-    | {"gamma": 0.999, "n_epochs": 4, "ent_coef": 0.01, "policy_kwargs": LSTM},
+    | {"gamma": 0.999, "n_epochs": 4, "ent_coef": 0.01},
+}
+RELU = {"activation": "relu"}
+REJAX = {
+    "Pendulum": {"learning_rate": 1e-3, "gamma": 0.99, "polyak": 0.95, "max_grad_norm": 100}
+    | {"exploration_noise": 0.3, "normalize_observations": True},
+    "MountainCar": {"learning_rate": 2e-3, "gamma": 0.98, "polyak": 0.995, "max_grad_norm": 10}
+    | {"exploration_noise": 0.2, "actor_kwargs": {**RELU}, "critic_kwargs": {**RELU}},
 }
 
 
@@ -52,59 +51,92 @@ def make(peer: str, env_id: str) -> gymnasium.Env:
 
 
 def build(peer: str, env_id: str, seed: int):
+    import torch
+    from stable_baselines3 import TD3
+    from stable_baselines3.common.noise import NormalActionNoise, OrnsteinUhlenbeckActionNoise
+    from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
     if peer == "recurrent":
         from sb3_contrib import RecurrentPPO
 
-        settings = entry(RECURRENT_ZOO, env_id)
+        settings, own = entry(RECURRENT_ZOO, env_id), {"activation_fn": torch.nn.ReLU}
+        if "MountainCar" in env_id:
+            own = {"log_std_init": 0.0, "lstm_hidden_size": 32}
         copies = DummyVecEnv([partial(make, peer, env_id)] * settings.pop("n_envs"))
         copies = VecNormalize(copies, gamma=settings["gamma"])
-        return RecurrentPPO("MlpLstmPolicy", copies, seed=seed, **settings)
+        return RecurrentPPO(
+            "MlpLstmPolicy", copies, seed=seed, policy_kwargs=LSTM | own, **settings
+        )
     if peer == "sbx":
         from sbx import TD3
-    else:
-        from stable_baselines3 import TD3
 
     env = make(peer, env_id)
     zeros = np.zeros(env.action_space.shape)
     noise = NormalActionNoise(zeros, zeros + 0.1)
-    if "MountainCar" in env_id and peer != "sbx":  # SBX takes only normal noise
+    if "MountainCar" in env_id:
         noise = OrnsteinUhlenbeckActionNoise(zeros, zeros + 0.5)
     return TD3("MlpPolicy", env, action_noise=noise, seed=seed, **entry(TD3_ZOO, env_id))
 
 
-def mean_return(model, env: gymnasium.Env, episodes: int) -> float:
-    """On the episodes of the last test of `cbrl gym`."""
-    total, normalizer = 0.0, model.get_vec_normalize_env()
-    for episode in range(episodes):
-        seen, state, over = env.reset(seed=FIRST_TEST_SEED + episode)[0], None, False
-        while not over:
-            seen = normalizer.normalize_obs(seen) if normalizer else seen
-            action, state = model.predict(seen, state, deterministic=True)
-            seen, reward, terminated, truncated, _ = env.step(action)
-            total, over = total + float(reward), terminated or truncated
-    return total / episodes
-
-
-def percent_of_goals(model) -> float:
-    def act(_, seen: np.ndarray) -> np.ndarray:
-        return model.predict(seen, deterministic=True)[0]
-
-    peer = type("Peer", (cbrl_ros.Agent,), {"act": act})()
-    return 100 * cbrl_ros.evaluate(peer, cbrl_ros.make("reach"), GOALS)["success"]
-
-
-def main(peer: str, env_id: str, seed: int, steps: int, episodes: int) -> None:
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
+def train_baseline(peer: str, env_id: str, seed: int, steps: int, seconds: int):
+    """Gives the steps done, and each seed's function from observations and a state to both."""
     model = build(peer, env_id, seed)
-    wall, cpu = time.perf_counter(), time.process_time()
-    model.learn(steps)
-    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    if env_id == "cbrl_ros/Reach-v0":
-        score = percent_of_goals(model)
-    else:
-        score = mean_return(model, make(peer, env_id), episodes)
-    print(json.dumps({"score": score, "wall_s": wall, "cpu_s": cpu}))
+    model.learn(steps, lambda *_: time.process_time() < seconds)
+    normalizer = model.get_vec_normalize_env()
+
+    def act(seen, state):
+        seen = normalizer.normalize_obs(seen) if normalizer else seen
+        return model.predict(seen, state, deterministic=True)
+
+    return model.num_timesteps, [act]
+
+
+def train_rejax(_: str, env_id: str, last_seed: int, steps: int, __: int):
+    """In gymnax's compiled copy of the task."""
+    import jax
+    from rejax import TD3
+
+    settings = entry(REJAX, env_id) | {"buffer_size": 10_000, "fill_buffer": 1000}
+    settings |= {"batch_size": 100, "total_timesteps": steps, "eval_freq": steps}
+    td3 = TD3.create(env=env_id, skip_initial_evaluation=True, **settings)
+    td3 = td3.replace(eval_callback=lambda *_: 0.0)
+    keys = jax.random.split(jax.random.PRNGKey(0), last_seed + 1)
+    train = jax.vmap(td3.train) if last_seed else lambda keys: td3.train(keys[0])
+    states, _ = jax.block_until_ready(jax.jit(train)(keys))
+
+    @jax.jit
+    def act(seed, seen, _):
+        own = jax.tree.map(lambda part: part[seed], states) if last_seed else states
+        return jax.vmap(td3.make_act(own), (0, None))(seen, None)[:, None], None
+
+    return steps, [partial(act, seed) for seed in range(last_seed + 1)]
+
+
+def mean_return(act, envs: list[gymnasium.Env]) -> float:
+    """On the episodes of the last test of `cbrl gym`."""
+    from cbrl_ros.tasks.task import FIRST_TEST_SEED
+
+    seen = np.array([env.reset(seed=FIRST_TEST_SEED + k)[0] for k, env in enumerate(envs)])
+    total, state, playing = 0.0, None, dict(enumerate(envs))
+    while playing:
+        actions, state = act(seen, state)
+        actions = np.asarray(actions)
+        for row, env in list(playing.items()):
+            seen[row], reward, *endings, _ = env.step(actions[row])
+            total += float(reward)
+            if any(endings):
+                del playing[row]
+    return total / len(envs)
+
+
+def main(peer: str, env_id: str, *numbers: int) -> None:
+    steps, actors = (train_rejax if peer == "rejax" else train_baseline)(peer, env_id, *numbers)
+    cpu_s = time.process_time()
+    envs = [make(peer, env_id) for _ in range(EPISODES)]
+    scores = [mean_return(act, envs) for act in actors]
+    print(json.dumps({"steps": steps, "scores": scores, "cpu_s": cpu_s}))
 
 
 if __name__ == "__main__":
