@@ -30,7 +30,7 @@ from cbrl_ros.tasks.reach import Reach
 from cbrl_ros.worlds.world import World
 
 START, GOAL = np.array([-2.25, 3.0]), np.array([-2.25, 13.0])
-TIME_LIMIT_S, GOAL_RADIUS_M, CELL_M = 100.0, 1.0, 0.15
+TIME_LIMIT_S, GOAL_RADIUS_M, CELL_M, COURSE_END_M = 100.0, 1.0, 0.15, 10.0
 
 
 class Barn(Reach):
@@ -60,12 +60,12 @@ def course(checkout, index, profile):
 
 
 class Referee:
-    """For each run, `seconds` to the goal, or inf; and whether it `touched`."""
+    """For each run, `seconds` to the goal, or inf; whether it `touched`, and got `through`."""
 
     def __init__(self, runs, period):
         self._period, self.seconds = period, np.full(runs, np.inf)
         self._driven, self._waited = np.zeros((2, runs))
-        self._begun, self.touched, self.over = np.zeros((3, runs), bool)
+        self._begun, self.touched, self.through, self.over = np.zeros((4, runs), bool)
 
     def watch(self, places, touching):
         """After each control period."""
@@ -73,11 +73,20 @@ class Referee:
         self._waited += self._period * ~self._begun
         self._begun |= np.hypot(*(places - START).T) >= 0.1
         self.touched |= touching & ~self.over
+        self.through |= (places[:, 1] > COURSE_END_M) & ~self.over & ~self.touched
         arrived = (np.hypot(*(places - GOAL).T) <= GOAL_RADIUS_M) & ~self.over & ~self.touched
         self.seconds[arrived] = self._driven[arrived]
         self.over |= (
             arrived | self.touched | (np.maximum(self._driven, self._waited) >= TIME_LIMIT_S)
         )
+
+
+def rest(robots, done):
+    """No more is planned for the robots that are done."""
+    for row in np.flatnonzero(done):
+        robots.routes.navigators[row].head_for(complex(np.nan))
+    state = robots.state
+    robots.state = state._replace(aim=np.nan_to_num(state.aim), goal=np.nan_to_num(state.goal))
 
 
 def race(policy, world, seeds, **settings):
@@ -90,10 +99,8 @@ def race(policy, world, seeds, **settings):
         # As in the nodes, a robot stands once it takes itself to be at the goal.
         state = robots.state
         referee.over |= np.hypot(*(state.goal - state.pose[:, :2]).T) < agent.task.tolerance
-        for row in referee.over.nonzero()[0]:  # so that no more is planned for it
-            robots.routes.navigators[row].head_for(complex(np.nan))
-        robots.state = state._replace(aim=np.nan_to_num(state.aim), goal=np.nan_to_num(state.goal))
-    return referee.seconds, referee.touched
+        rest(robots, referee.over)
+    return [referee]
 
 
 def race_in_gazebo(policy, world, seeds, **settings):
@@ -108,7 +115,7 @@ def race_in_gazebo(policy, world, seeds, **settings):
             options += ["--start={},{},90".format(*START), "--goals={},{}".format(*GOAL)]
             options += [f"--policy={policy}", f"--seed={seed}", f"--out={folder}/{seed}"]
             watch_nodes([str(path), "--robot=jackal", "--sim=gazebo", *options], referee)
-    return np.hstack([r.seconds for r in referees]), np.hstack([r.touched for r in referees])
+    return referees
 
 
 def watch_nodes(arguments, referee):
@@ -158,16 +165,19 @@ def main():
     for index in range(given.first, 300, given.every):
         world, best = course(given.checkout, index, "jackal")
         seeds = range(index * given.runs, (index + 1) * given.runs)
-        seconds, touched = (race_in_gazebo if given.gazebo else race)(
+        referees = (race_in_gazebo if given.gazebo else race)(
             given.policy, world, seeds, imperfect=not given.perfect, localiser=given.localiser
         )
-        rows.append([score_of(seconds, best), seconds, touched])
-        print(index, seconds.round(1), f"touched {touched.sum()}", flush=True)
-    scores, seconds, touched = np.hstack(rows)
+        seconds, touched, through = np.hstack([[r.seconds, r.touched, r.through] for r in referees])
+        rows.append([score_of(seconds, best), seconds, touched, through])
+        counts = f"touched {touched.sum():.0f}, through {through.sum():.0f}"
+        print(index, seconds.round(1), counts, f"score {rows[-1][0].mean():.3f}", flush=True)
+    scores, seconds, touched, through = np.hstack(rows)
     arrived = np.isfinite(seconds)
     print(
         f"{len(scores)} runs: score {scores.mean():.3f}, success {arrived.mean():.1%}, touched "
-        f"{touched.mean():.1%}, {seconds[arrived].mean():.1f} s; {sum(os.times()[:4]):.0f} s of CPU"
+        f"{touched.mean():.1%}, past the obstacles {through.mean():.1%}, "
+        f"{seconds[arrived].mean():.1f} s; {sum(os.times()[:4]):.0f} s of CPU"
     )
 
 

@@ -1,6 +1,6 @@
 """How often each driver reaches its goals, and how soon: imperfect robots, and no map.
 
-python benchmarks/goals.py arena|flats|HOUSE [DRIVER...] [--robots 20] [--odometry]
+python benchmarks/goals.py arena|flats|HOUSE [DRIVER...] [--robots 20] [--goals 10] [--odometry]
                            [--perfect] [--picture FILE]
 
 A DRIVER is 'esn', which first wanders for a minute on each robot in a generated room, a baseline
@@ -16,6 +16,7 @@ import warnings
 from itertools import chain
 
 import numpy as np
+from barn import rest
 
 import cbrl_ros
 from cbrl_ros.report.page import BLUE, RED, new_figure
@@ -26,7 +27,7 @@ from cbrl_ros.tasks.episodes import Ending
 from cbrl_ros.tasks.reach import Reach
 from cbrl_ros.worlds.loading import world_for
 
-FIRST_SEED, GOALS = 30_001, 10  # every third generated world from that seed is a flat
+FIRST_SEED = 30_001  # every third generated world from that seed is a flat
 ROOMS = np.array([(-6.3, 3.0), (-6.3, -1.5), (-3.0, 1.5), (1.0, 3.0), (4.0, 1.0), (6.2, -1.2)])
 
 
@@ -77,13 +78,13 @@ def drivers(name, task, seeds):
     return agent
 
 
-def drive(agent, seeds):
+def drive(agent, seeds, count):
     """Each robot's attempts, and how many of all had a contact, and a guard stop."""
     robots, attempts = agent.task.begin(seeds), [[] for _ in seeds]
     robots.changes_world = robots.changes_robot = False
     paths = [[place] for place in robots.simulator.pose[:, :2].copy()]
     mishaps, counts = np.zeros((len(seeds), 2), bool), np.zeros(2, int)
-    while rows := [row for row, own in enumerate(attempts) if len(own) < GOALS]:
+    while rows := [row for row, own in enumerate(attempts) if len(own) < count]:
         goals = robots.true_goal.copy()
         agent.step(robots)
         mishaps |= np.column_stack([robots.simulator.touching, robots.executed.stopped])
@@ -93,6 +94,7 @@ def drive(agent, seeds):
                 attempts[row].append(Attempt(goals[row], np.array(paths[row]), ending))
                 counts += mishaps[row]
                 paths[row], mishaps[row] = paths[row][-1:], False
+        rest(robots, [len(own) >= count for own in attempts])
     return attempts, *counts
 
 
@@ -113,7 +115,7 @@ def main():
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("place")
     parser.add_argument("drivers", nargs="*", default=["esn", "follower"])
-    for name, default in {"robots": 20, "first": FIRST_SEED}.items():
+    for name, default in {"robots": 20, "goals": 10, "first": FIRST_SEED}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     for name in ("odometry", "perfect"):
         parser.add_argument(f"--{name}", action="store_true")
@@ -127,7 +129,7 @@ def main():
     seeds = range(given.first, given.first + 3 * given.robots, 3)
     for name in given.drivers:
         began = time.process_time()
-        attempts, touched, stopped = drive(drivers(name, task, seeds), seeds)
+        attempts, touched, stopped = drive(drivers(name, task, seeds), seeds, given.goals)
         scores = score_attempts([*chain(*attempts)], task.profile.period)
         endings = {ending: count for ending, count in scores["endings"].items() if count}
         print(

@@ -55,9 +55,21 @@ class AgentSettings(ScaledSettings):
     return_steps: int = inherited(Additions, "return_steps", 3)
 
 
-class ReachSettings(ScaledSettings):
+class RobotSettings(ScaledSettings):
     g: float = inherited(Td3Settings, "g", 2.1)
     actor_units: int = inherited(Td3Settings, "actor_units", 192)
     actor_rate: float = inherited(Td3Settings, "actor_rate", 4e-4)
     critic_rate: float = inherited(Td3Settings, "critic_rate", 1e-3)
     batch_size: int = inherited(Td3Settings, "batch_size", 128)
+
+
+class ReachSettings(AgentSettings):
+    """The route does the looking ahead, and its reward comes at once."""
+
+    g: float = inherited(Td3Settings, "g", 2.1)
+    input_weight: float = inherited(ScaledSettings, "input_weight", 1.0)
+    batch_size: int = inherited(Td3Settings, "batch_size", 128)
+    discount: float = inherited(Td3Settings, "discount", 0.85)
+    memory: int = inherited(Additions, "memory", 0)
+    slow_chaos: float = inherited(Additions, "slow_chaos", 0.0)
+    return_steps: int = inherited(Additions, "return_steps", 1)

@@ -17,7 +17,13 @@ from cbrl_ros.arrays import Floats, grouped, parts_of
 from cbrl_ros.control.agent import Agent
 from cbrl_ros.control.policy import Policy
 from cbrl_ros.control.task_policy import TaskPolicy
-from cbrl_ros.control.task_settings import STRUCTURE, AgentSettings, ReachSettings, ScaledSettings
+from cbrl_ros.control.task_settings import (
+    STRUCTURE,
+    AgentSettings,
+    ReachSettings,
+    RobotSettings,
+    ScaledSettings,
+)
 from cbrl_ros.errors import UserError
 from cbrl_ros.learning.td3.layers import Layer, LayerMaker, Reservoir, standard_layer
 from cbrl_ros.learning.td3.memory import Memory
@@ -28,6 +34,7 @@ from cbrl_ros.learning.td3.slow_chaos import SlowChaos
 from cbrl_ros.learning.td3.trained import ActorCopies
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.environment import Outcome
+from cbrl_ros.tasks.reach import Reach
 from cbrl_ros.tasks.robot import RobotTask
 from cbrl_ros.tasks.survey import needed_memory
 from cbrl_ros.tasks.task import Task
@@ -40,6 +47,7 @@ if TYPE_CHECKING:
 STORED_STEPS = 2000  # of experience, in the policy of a robot
 ONLINE_BUFFER = 20_000  # a save copies it, between two control steps
 GOING_ON_SHARE, LAST_SHARE = 0.2, 0.05  # of the learning rates: from a policy, and at the end
+SECTORS = 18  # more ranges would drown the rest of the observation
 EXPLORING_SHARE = 0.4  # of the training, over which the slow chaos fades
 
 
@@ -72,8 +80,11 @@ class Td3Cbrl(Agent):
     def attach(self, task: Task) -> Self:
         first = self.task is None and self.origin is None
         super().attach(task)
+        if isinstance(self.task, Reach) and self.origin is None:
+            self.task.sectors = SECTORS
         if first:
-            usual = ReachSettings if isinstance(task, RobotTask) else AgentSettings
+            of_robot = ReachSettings if isinstance(task, Reach) else RobotSettings
+            usual = of_robot if isinstance(task, RobotTask) else AgentSettings
             given = self.settings.model_dump(exclude_unset=True)
             if self.network and self.task.scaling:  # it has a fixed number of inputs
                 given.setdefault("memory", 0)

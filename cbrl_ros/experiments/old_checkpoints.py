@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cbrl_ros.arrays import grouped, npz_bytes, parts_of
-from cbrl_ros.control.task_settings import AgentSettings
+from cbrl_ros.control.task_settings import AgentSettings, RobotSettings
 from cbrl_ros.control.td3 import Td3Cbrl
 from cbrl_ros.experiments.block import VERSION, Run
 from cbrl_ros.files import share_folder, write_atomically
@@ -34,6 +34,7 @@ WORLD_CHECKSUMS = {
 GUARD_KEYS = {"speed_limit", "stop_margin", "reaction_time"}
 GYM_DEFAULTS = {"actor_decay": 3e-3, "discount": 0.98}  # those that have changed since
 GYM_LEAST_SPREAD = 1 / 8
+REACH_SPREADS = (0.5, 1, 1, 2, 2)
 
 
 def old_gym_run(run: Run, training: dict[str, Any]) -> tuple[Run, list[object]]:
@@ -49,9 +50,15 @@ def old_gym_run(run: Run, training: dict[str, Any]) -> tuple[Run, list[object]]:
     return replace(run, agent=agent), [*command, task.scaling.spread.tolist(), not agent.has_policy]
 
 
-def old_reach_command(run: Run, training: dict[str, Any], inputs: list[int]) -> list[object]:
-    """What named the work folder of `cbrl reach train`."""
-    agent, profile = run.agent, run.agent.task.profile
+def old_reach_run(
+    run: Run, training: dict[str, Any], inputs: list[int]
+) -> tuple[Run, list[object]]:
+    """The same for `cbrl reach train`."""
+    agent, profile = run.agent.for_seeds(run.agent.seeds), run.agent.task.profile
+    if not agent.origin:
+        agent.task = agent.task.adapted(None, {})
+        agent.task.spreads = REACH_SPREADS
+        agent.settings = RobotSettings.checked(given_values(agent.settings))
     assert isinstance(profile, Profile)
     bearings = ", ".join(f"{round(bearing) % 360}" for bearing in profile.sensor_bearings)
     sensors = f"bearings {bearings}; reach {profile.sensor_reach:g} m"
@@ -60,7 +67,8 @@ def old_reach_command(run: Run, training: dict[str, Any], inputs: list[int]) -> 
     guard = agent.task.guard.model_dump(include=GUARD_KEYS)
     if (path := agent.task.world.path) and path.parent == share_folder() / "worlds":
         inputs = [WORLD_CHECKSUMS.get(path.name, 0), *inputs[1:]]
-    return [task, settings, training, agent.seeds, inputs, robot, guard, False]
+    command = [task, settings, training, agent.seeds, inputs, robot, guard, False]
+    return replace(run, agent=agent), command
 
 
 def migrate_training(work: Path, run: Run) -> None:

@@ -1,6 +1,6 @@
 """Drive to goals among obstacles. Lengths count in sensor ranges, to serve robots of any size."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import Self
 
-from cbrl_ros.arrays import Flags, Floats
+from cbrl_ros.arrays import Flags, Floats, wrapped
 from cbrl_ros.errors import UserError
 from cbrl_ros.learning.td3.scaling import Scaling
 from cbrl_ros.navigation.maps import read_map_points
 from cbrl_ros.progress import Advance
-from cbrl_ros.robot.kinematics import carried
+from cbrl_ros.robot.kinematics import advance_pose, carried
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.sim.random_goals import RandomGoals
 from cbrl_ros.tasks.attempts import Attempt, score_attempts
@@ -30,9 +31,10 @@ TIME_ALLOWED = 30.0  # an attempt may last as long as a straight drive of this m
 ARRIVAL_REWARD = 1.0
 STOP_REWARD = -3.0
 STEP_REWARD = -0.02
-NEAR_REWARD = -0.5  # at a range of zero
-PROGRESS_REWARD = 0.6  # for each sensor range
-SPREADS = (0.5, 1, 1, 2, 2)  # of what is observed after the ranges
+HASTE_REWARD, HASTE_S = -1.0, 0.6  # for a speed that would meet an echo sooner than this
+ASIDE_REWARD = -0.9  # for each radian between the heading and the next point
+NEAR_REWARD = -1.0  # at a range of zero
+PROGRESS_REWARD = 4.0  # for each sensor range
 GOALS_A_ROBOT, MAX_ROBOTS = 10, 100
 
 
@@ -51,7 +53,9 @@ class Reach(RobotTask):
     evaluation_seed = FIRST_UNSEEN_SEED
     turn_share = 0.5
     goal_scale = 1.5  # sensor ranges; a goal this far away has the nearness 1/e
-    stored_numbers = ("turn_share", "goal_scale")
+    spreads: tuple[float, ...] = (0.25, 0.5, 0.2, 1, 1)  # of what is observed after the ranges
+    sectors = 0  # if set, neighbouring sensors are joined so that it shows no more than this
+    stored_numbers = ("turn_share", "goal_scale", "sectors")
     plans_route = True  # or else the next point is the goal itself
 
     def __init__(
@@ -72,15 +76,19 @@ class Reach(RobotTask):
     @property
     def scaling(self) -> Scaling:
         usual = super().scaling
-        return replace(usual, spread=np.append(usual.spread[:-5], np.array(SPREADS, np.float32)))
+        return replace(usual, spread=np.append(usual.spread[:-5], np.array(self.spreads, "f4")))
 
     def observe(self, state: RobotState) -> Floats:
         """Each sensor's nearness, the next point's nearness, the cosine and sine of its bearing,
         and the action that the wheels carry out. All lie in [-1, 1].
         """
         sight, (distance, bearing) = self.profile.sensor_reach, seen_from_robot(state)
-        observation = np.empty((len(distance), self.profile.sensor_count + 5), np.float32)
-        observation[:, :-5] = 1 - state.ranges / sight
+        ranges, joined = state.ranges, -(-self.profile.sensor_count // (self.sectors or 10**6))
+        if joined > 1:
+            ranges = ranges[:, wrapped(self.profile.bearings).argsort()]
+            ranges = np.minimum.reduceat(ranges, range(0, ranges.shape[1], joined), axis=1)
+        observation = np.empty((len(distance), ranges.shape[1] + 5), np.float32)
+        observation[:, :-5] = 1 - ranges / sight
         observation[:, -5] = np.exp(-distance / (self.goal_scale * sight))
         observation[:, -4], observation[:, -3] = np.cos(bearing), np.sin(bearing)
         observation[:, -2:] = self.action_of(state.wheels)
@@ -101,12 +109,18 @@ class Reach(RobotTask):
         return wheel_speed / (self.turn_share * profile.driving_speed)
 
     def reward(self, before: RobotState, after: RobotState) -> Floats:
+        """Progress counts once it is commanded, as the robot's delay would hide what earned it."""
         profile, point = self.profile, before.next_point
-        gained = _distance(before, point) - _distance(after, point)
+        pose = advance_pose(before.pose, after.wheels, profile.wheel_separation, profile.period)
+        distance, bearing = seen_from_robot(before._replace(pose=pose))
+        gained = _distance(before, point) - distance
         too_near = np.maximum(1 - after.ranges.min(axis=1) / profile.penalty_distance, 0)
         on_the_way = PROGRESS_REWARD * gained / profile.sensor_reach + NEAR_REWARD * too_near**2
+        closing = after.wheels.mean(axis=1, keepdims=True) * np.cos(profile.bearings)
+        gaps = np.maximum(before.ranges - profile.blind_distance, 1e-6)
+        on_the_way += HASTE_REWARD * ((HASTE_S * closing / gaps).max(axis=1) - 1).clip(0, 1)
         at_the_end = ARRIVAL_REWARD * self._arrived(after) + STOP_REWARD * after.stopped
-        reward: Floats = on_the_way + STEP_REWARD + at_the_end
+        reward: Floats = on_the_way + ASIDE_REWARD * np.abs(bearing) + STEP_REWARD + at_the_end
         return reward
 
     def endings(self, state: RobotState) -> NDArray:
@@ -137,6 +151,11 @@ class Reach(RobotTask):
             places = carried(np.column_stack([points.real, points.imag]), *frames)
             navigator.memory.set_map(places @ [1, 1j])
         return routes
+
+    def adapted(self, profile: Profile | None, description: Mapping[str, Any]) -> Self:
+        task = super().adapted(profile, description)
+        task.sectors = description.get("sectors", 0)
+        return task
 
     def identity(self) -> list[object]:
         given = self.route_settings.model_dump(exclude_defaults=True)

@@ -8,7 +8,8 @@ from cbrl_ros.control.controllers import is_file, make_agent
 from cbrl_ros.control.repeating import robot_and_policy
 from cbrl_ros.control.task_settings import ReachSettings
 from cbrl_ros.experiments.block import Run
-from cbrl_ros.experiments.old_checkpoints import old_reach_command
+from cbrl_ros.experiments.old_checkpoints import old_reach_run
+from cbrl_ros.experiments.resuming import find_work
 from cbrl_ros.experiments.running import Result
 from cbrl_ros.experiments.tasks.reach_testing import compare_with_baselines, last_world
 from cbrl_ros.experiments.tasks.settings import ReachTraining
@@ -52,6 +53,8 @@ def train_reach(
     run = tested_run(agent.for_seeds(checked_seeds(seeds)), training, lambda _: training.goals)
     task.check()
     inputs = checksums([*task.world.files, *filter(None, [policy])])
+    old_run, old_command = old_reach_run(run, training.model_dump(), inputs)
+    run = old_run if find_work(out, "reach", old_command) else run
 
     def report(folder: Path, run: Run, results: Sequence[Result]) -> tuple[Page, dict[str, Any]]:
         chosen = best(results)
@@ -76,7 +79,7 @@ def train_reach(
         report=report,
         more_settings=lambda to: all_values(*of_task) | robot_and_policy(to, task.profile, policy),
         inputs=inputs,
-        old_command=old_reach_command(run, training.model_dump(), inputs),
+        old_command=old_command,
     )[1]
 
 
