@@ -71,10 +71,8 @@ def _look_around(
     settings: CheckSettings, context: Context, ending: Event
 ) -> tuple[list[Topic], FrameTree]:
     namespace = checked_namespace(settings.namespace)
-    node, frames = (
-        Node("init", context=context, namespace=namespace, enable_rosout=False),
-        FrameTree(),
-    )
+    node = Node("init", context=context, namespace=namespace, enable_rosout=False)
+    frames = FrameTree()
     node.create_subscription(
         message_class(TEXT), "robot_description", frames.add_description, LATCHED_QOS
     )

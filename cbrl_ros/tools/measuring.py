@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cbrl_ros.arrays import Floats
-from cbrl_ros.robot.raw_readings import raw_values
+from cbrl_ros.robot.ranges import Intensities
 from cbrl_ros.robot.survey.calibration import Curve, nearness
 from cbrl_ros.robot.survey.readings import scale_finding
 from cbrl_ros.robot.survey.scan_mount import round_bearing
@@ -126,10 +126,11 @@ class Calibrating(Measuring):
 
     def __init__(self, link: RobotLink, draft: Draft) -> None:
         super().__init__(link, draft)
+        self._intensities = Intensities(self.profile)
         self._background: Floats | None = None
 
     def read(self, topic: int, messages: list[Any]) -> Floats:
-        raw = self._raw(messages)
+        raw = np.array([*map(self._intensities.raw, messages)])
         if self._background is None:  # of the first turn
             self._background = np.percentile(raw, 10, axis=0)
         return nearness(raw, self._background)
@@ -144,10 +145,6 @@ class Calibrating(Measuring):
             self.mover.go(2 * self.profile.radius, speed, lambda: self.nearest() < limit)
             self.spins = [self._search()]
             self._compare_spins()
-
-    def _raw(self, messages: list[Any]) -> Floats:
-        raw = np.array([raw_values(message) for message in messages])
-        return raw[:, list(self.profile.sensor_indices) or slice(None)]
 
     def _sees_well(self, nearest: float) -> bool:
         assert self._background is not None
@@ -188,11 +185,8 @@ class Calibrating(Measuring):
         front = min(seeing, key=lambda place: abs(seeing[place].bearing))
         mover, wall, radius = self.mover, seeing[front].obstacle, self.profile.radius
         mover.turn(math.remainder(wall - mover.pose[2], math.tau), 1.2)
-        start, limit, normal = (
-            self.link.now(),
-            self._too_near(),
-            np.array([math.cos(wall), math.sin(wall)]),
-        )
+        start, limit = self.link.now(), self._too_near()
+        normal = np.array([math.cos(wall), math.sin(wall)])
 
         def latest(count: int) -> Floats:
             return self.read(0, self.link.sensors[0].messages[-count:])[:, front]
@@ -206,9 +200,7 @@ class Calibrating(Measuring):
             -3 * radius, speed, lambda: bool(np.isinf(latest(3)).all() or self.nearest() < limit)
         )
         # The turns were made no nearer than the nearest corner, so that far is safe.
-        corner = max(
-            spin.place.real * normal[0] + spin.place.imag * normal[1] for spin in self.spins
-        )
+        corner = max(normal @ [spin.place.real, spin.place.imag] for spin in self.spins)
         mover.go(corner - mover.pose[:2] @ normal, speed)
         if not (curve := Curve(*drive())).usable:
             raise NotFlat(NOT_FLAT)

@@ -16,7 +16,7 @@ from cbrl_ros.robot.ranges import range_sources
 from cbrl_ros.robot.raw_readings import declared_limits
 from cbrl_ros.robot.survey.finding import Finding, amended
 from cbrl_ros.robot.survey.scan_matching import by_degree
-from cbrl_ros.robot.survey.scan_mount import SURE_TRAVEL, ScanMount, self_hit_finding
+from cbrl_ros.robot.survey.scan_mount import SURE_TRAVEL, ScanMount, move_between, self_hit_finding
 from cbrl_ros.robot.survey.spins import Aim, Spin, aim_findings, aims, sensor_names
 from cbrl_ros.tools.diagnosis import Heard, poses_at, reading_findings
 from cbrl_ros.tools.moves import NOT_MOVED, WRONG_UNIT, Hindered, Move, RobotLink, RobotMover
@@ -166,9 +166,8 @@ class Nudge:
         """Back to the first corner, so that many checks do not carry the robot away."""
         self._note(aim_findings(self.aims, self.profile))
         self._note(self._blind_findings())
-        way = (self.spins[0].place - complex(*self.mover.pose[:2])) / np.exp(
-            1j * self.mover.pose[2]
-        )
+        home = self.spins[0].place
+        way, _ = move_between(self.mover.pose, np.array([home.real, home.imag, 0]))
         self.mover.turn(math.remainder(float(np.angle(way)), math.pi), 1.0)
         limit, metres = self._too_near(), math.copysign(abs(way), way.real)
         self.mover.go(metres, self._leg_speed(abs(way)), lambda: self.nearest() < limit)
@@ -204,10 +203,8 @@ class Nudge:
     def read(self, topic: int, messages: list[Any]) -> Floats:
         """[message, sensor]: metres from the rim, or inf."""
         # Whatever a driver gives under its minimum says more than a contact would.
-        measure = range_sources(self.profile.model_copy(update={"too_near": "measured"}))[
-            topic
-        ].measure
-        distances = np.array([np.atleast_1d(measure(message)) for message in messages])
+        source = range_sources(self.profile.model_copy(update={"too_near": "measured"}))[topic]
+        distances = np.array([np.atleast_1d(source.measure(message)) for message in messages])
         return np.where(np.isnan(distances), math.inf, distances)
 
     def nearest(self) -> float:
@@ -221,10 +218,8 @@ class Nudge:
         for topic, heard in enumerate(self.link.sensors):
             times, messages = _between(heard, start, end)
             columns = list(self.read(topic, messages).T)
-            poses, readings = (
-                poses + [poses_at(self.link.odometry, times)] * len(columns),
-                readings + columns,
-            )
+            poses += [poses_at(self.link.odometry, times)] * len(columns)
+            readings += columns
         return poses, readings
 
     def _spin(self, angle: float) -> Spin:

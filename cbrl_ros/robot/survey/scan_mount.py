@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from typing_extensions import Self
 
-from cbrl_ros.arrays import Floats
+from cbrl_ros.arrays import Floats, wrapped
 from cbrl_ros.robot.profile import Profile
 from cbrl_ros.robot.survey.finding import Finding, with_room_to_stop
 from cbrl_ros.robot.survey.readings import scale_finding
@@ -51,8 +51,7 @@ class ScanMount:
 
     def add(self, first: Floats, second: Floats, start: Floats, end: Floats) -> None:
         """Scans are `by_degree`, and the poses are the odometry's."""
-        move = complex(*(end - start)[:2]) * cmath.exp(-1j * start[2])
-        turn = math.remainder(end[2] - start[2], math.tau)
+        move, turn = move_between(start, end)
         is_short = abs(turn) < LONGEST_TURN and abs(move) < LONGEST_MOVE
         if is_short and (match := match_scans(first, second, turn)):
             self._pairs.append((match, move, turn))
@@ -60,8 +59,8 @@ class ScanMount:
     def follow(self, scan: Any, pose: Floats) -> bool:
         """For a robot that drives: gives whether it has gone far enough for a new pair."""
         start = pose if self._last is None else self._last[1]
-        x, y, turn = pose - start
-        due = math.hypot(x, y) > PAIR_TRAVEL or abs(math.remainder(turn, math.tau)) > PAIR_TURN
+        move, turn = move_between(start, pose)
+        due = abs(move) > PAIR_TRAVEL or abs(turn) > PAIR_TURN
         if due or self._last is None:
             echoes = self.echoes(scan)
             if self._last:
@@ -126,6 +125,12 @@ class ScanMount:
             way = "mounted backward" if abs(error) > 160 else f"turned by {error:.0f}°"
             yield Finding(f"The scanner is {way}", {"scan_yaw": round_bearing(yaw, 90)})
         yield from scale_finding(1 / abs(c), profile)
+
+
+def move_between(start: Floats, end: Floats) -> tuple[complex, float]:
+    """The shift as the robot saw it at the start, and the turn."""
+    change = end - start
+    return complex(*change[:2]) * cmath.exp(-1j * start[2]), wrapped(change)[2]
 
 
 def round_bearing(degrees: float, usual_step: float) -> float:

@@ -89,9 +89,8 @@ def _slope(places: Any, dips: Floats) -> complex:
 
 
 def _aim(toward: complex, heading: float, gain: float, least: float) -> Aim:
-    obstacle = float(np.angle(toward))
-    bearing = math.degrees(math.remainder(obstacle - heading, math.tau))
-    return Aim(bearing, gain, obstacle, float(least))
+    bearing = np.angle(toward * np.exp(-1j * heading), deg=True)
+    return Aim(float(bearing), gain, float(np.angle(toward)), float(least))
 
 
 def aim_findings(found: Sequence[Aim | None], profile: Profile) -> Iterator[Finding]:
