@@ -36,8 +36,7 @@ def delayed(env_id: str, steps: int, render_mode: str | None = None) -> gymnasiu
 
 for name, env_id, make, arguments in [
     ("PendulumNoSpeed", "Pendulum-v1", showing, {"shown": [0, 1]}),
-    ("PendulumDelay2", "Pendulum-v1", delayed, {"steps": 2}),
-    ("PendulumDelay4", "Pendulum-v1", delayed, {"steps": 4}),
+    ("PendulumDelayed", "Pendulum-v1", delayed, {"steps": 4}),
     ("MountainCarNoSpeed", "MountainCarContinuous-v0", showing, {"shown": [0]}),
     ("LunarLanderNoSpeed", "LunarLanderContinuous-v3", showing, {"shown": [0, 1, 4, 6, 7]}),
 ]:

@@ -50,7 +50,7 @@ REJAX = {"rejax": 10_000, "rejax-alone": 20_000}
 ROWS = [
     Row("gym_hidden:PendulumNoSpeed-v0", -200, 20_000, 45, hidden(20_000, 100_000)),
     Row("gym_hidden:MountainCarNoSpeed-v0", 90, 20_000, 45, hidden(300_000, 300_000)),
-    Row("gym_hidden:PendulumDelay2-v0", -200, 20_000, 45, hidden(20_000, 100_000)),
+    Row("gym_hidden:PendulumDelayed-v0", -300, 20_000, 45, hidden(20_000, 100_000)),
     Row("Pendulum-v1", -152, 20_000, 25, plain(20_000) | REJAX),
     Row("MountainCarContinuous-v0", 90, 20_000, 25, plain(300_000) | REJAX),
     Row("LunarLanderContinuous-v3", 207, 100_000, 80, plain(300_000)),

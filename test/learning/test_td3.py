@@ -7,7 +7,7 @@ import pytest
 
 from cbrl_ros.errors import UserError
 from cbrl_ros.learning.td3.layers import Reservoir
-from cbrl_ros.learning.td3.memory import Memory
+from cbrl_ros.learning.td3.memory import Memory, Recall, measure_memory
 from cbrl_ros.learning.td3.settings import Additions, Td3Settings
 from cbrl_ros.learning.td3.slow_chaos import SlowChaos
 from cbrl_ros.learning.td3.trained import TrainedActor
@@ -205,6 +205,20 @@ def test_a_return_of_several_steps_stops_at_the_end_of_an_episode():
     assert batch.reward.flatten()[:7].tolist() == [6, 12, 16, 16, 64, 64, 128]
     assert batch.discount.flatten()[:7].tolist() == [0.125, 0, 0, 0, 0.25, 0.5, 0.5]
     assert batch.next_features[0, 0, -2, :7].tolist() == [3, 4, 4, 4, -6, -6, 7]
+
+
+@pytest.mark.parametrize(("effect", "least", "most"), [(20, 0.9, 1.1), (0.25, 0.1, 0.4)])
+def test_a_delayed_action_is_remembered_as_strongly_as_it_matters(effect, least, most):
+    actions = np.random.default_rng(0).uniform(-1, 1, (1500, 1))
+    seen = (actions + effect * np.roll(actions, 1)).cumsum(0)
+    seen = np.vstack([[0], seen[:-1]])
+    memory = measure_memory(seen, actions, np.zeros(1500), np.zeros(1500, bool), 1)
+    recall, remembered = Recall(memory, (), 1), []
+    for observation, action in zip(seen, actions, strict=True):
+        remembered.append(recall.see(observation)[-1])
+        recall.did(action)
+    assert abs(np.corrcoef(remembered[20:], actions[19:-1, 0])[0, 1]) > 0.95
+    assert least < np.std(remembered[20:]) < most
 
 
 def test_slow_chaos_is_slow_and_even_and_dies_in_a_calm_reservoir():

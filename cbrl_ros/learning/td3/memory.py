@@ -18,6 +18,9 @@ OUTLIER = 3.0  # deviations; a crash must not outweigh all other steps
 # Memory must halve an error of prediction, and remove this share of the number's variance.
 LEAST_GAIN = 0.02
 LEAST_VARIANCE = 0.02  # of a readout, as a share of the largest
+# Deviations by which a readout moves the change over the horizon. One with less is scaled down in
+# proportion, or it would drown the observation.
+FULL_EFFECT = 0.4
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,8 @@ class Memory:
     """h ← h W + [Δu; a] V,  m = h P
 
     The calm, linear reservoir h is driven by each change Δu of the observation, and by the action
-    a that led to it. It starts each episode from zeros. The readout m is whitened.
+    a that led to it. It starts each episode from zeros. The readout m is whitened, and
+    then scaled by its effect.
     """
 
     recurrent: Floats  # W
@@ -102,6 +106,9 @@ def measure_memory(
     _, sizes, directions = np.linalg.svd(past @ weights / len(rows) ** 0.5, full_matrices=False)
     kept = np.flatnonzero(sizes**2 > LEAST_VARIANCE * sizes[0] ** 2)[:most]
     readout = PAST_SCALE * weights @ directions[kept].T / sizes[kept]
+    outcome = _standard(np.column_stack([change, reward])[ahead].sum(axis=1))
+    _, effects = _regress(np.hstack([states[rows] @ readout, present]), outcome)
+    readout *= np.minimum(np.linalg.norm(effects[: len(kept)], axis=1) / FULL_EFFECT, 1)
     return Memory(*(np.ascontiguousarray(m, np.float32) for m in (recurrent, inputs, readout)))
 
 
