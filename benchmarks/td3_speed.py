@@ -17,6 +17,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy  # noqa: F401  (loads the BLAS that is reported)
+from llvmlite.binding import get_host_cpu_name
 from threadpoolctl import threadpool_info
 
 HERE = Path(__file__).resolve().parent
@@ -62,7 +63,8 @@ def main() -> None:
         "alone": ("cbrl goal", 1, 1, ours(1)),
         "sb3": ("Stable-Baselines3", 1, 1, peer("sb3", 1)),
     }
-    print(f"{steps:,} steps; BLAS kernels: {threadpool_info()[0].get('architecture')}\n")
+    blas = threadpool_info()[0].get("architecture")
+    print(f"{steps:,} steps; processor: {get_host_cpu_name()}; BLAS kernels: {blas}\n")
     print("| Command | Seeds | Cores | Wall (s) | CPU (s) | Agent steps a second |")
     print("|---|--:|--:|--:|--:|--:|")
     rates = {}

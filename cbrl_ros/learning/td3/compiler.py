@@ -191,7 +191,7 @@ def _totals(vectors: Sequence[Vector]) -> Vector:
     def pairs(a: Vector, b: Vector) -> Vector:
         return a.pick(even, b) + a.pick([lane + 1 for lane in even], b)
 
-    a, b, c, d = [*vectors * 4][:4]  # type: ignore[operator]
+    a, b, c, d = ([*vectors] * 4)[:4]
     fours = pairs(pairs(a, b), pairs(c, d))
     parts = [fours.pick(range(start, start + len(vectors))) for start in range(0, LANES, 4)]
     return sum(parts[1:], parts[0])

@@ -93,7 +93,7 @@ class Update:
         q = self.critic_network.bind(self.critics.target, inputs)
         y = batch.reward.new_zeros(batch.reward.shape)
         terms = batch.reward, batch.discount, *q.outputs.split(1, dim=1)
-        kernels = [
+        kernels: list[Kernel] = [
             *mu.forward,  # a′ = μ′(s′)
             *([partial(self._add_noise, mu.outputs)] if self._noise else []),
             *join,
