@@ -28,7 +28,7 @@ class Lstd:
     def __init__(self, seeds: int, size: int, *, trace_decay: float, ridge: float) -> None:
         self.weights: Floats = np.zeros((seeds, size))
         self.moments: Floats = np.zeros((seeds, size, size + 1))  # A, with b as its last column
-        self._trace_decay, self._ridge = trace_decay, ridge
+        self._trace_decay, self._ridge = trace_decay, ridge * np.eye(size)
         self._trace: Floats = np.zeros(1)
         self._traces: list[Floats] = []
         self._differences: list[Floats] = []
@@ -63,7 +63,7 @@ class Lstd:
             traces = np.concatenate(self._traces, axis=1)
             self.moments += traces.transpose(0, 2, 1) @ np.concatenate(self._differences, axis=1)
             self._traces, self._differences = [], []
-        matrix = self.moments[..., :-1] + self._ridge * np.eye(self.weights.shape[1])
+        matrix = self.moments[..., :-1] + self._ridge
         self.weights = np.linalg.solve(matrix, self.moments[..., -1:])[..., 0]
 
 

@@ -20,7 +20,8 @@ SIDE_SHARE = 0.4  # of the margin: a wall beside the robot is not in its way
 # margin, and of the travel during a lost message.
 CORNER_SHARE, CORNER_LATENESS = 0.1, 0.5
 NARROWEST_GAP, WIDEST_GAP = math.radians(5), math.radians(50)
-MEMORY_BODY_LENGTHS = 3.0
+# Old echoes mislead a robot whose wheel slips, so one that sees its sides keeps only the newest.
+MEMORY_BODY_LENGTHS, SHORT_MEMORY_BODY_LENGTHS = 3.0, 1.5
 MAX_MEMORY_STEPS = 100
 ON_RAY = 0.08  # radians
 REFUTED_DECAY = 0.98
@@ -44,7 +45,6 @@ class CollisionCheck:
         pairs = np.stack([right, left])
         to_edges = np.exp(1j * np.array([[half_width], [-half_width]]))
         facing = (self._directions[pairs] * to_edges).real
-        # A corner comes into a gap at the side only past a sensor, so there memory serves.
         head_on = (np.abs(facing) > 0.5).all(axis=0) & (gaps <= WIDEST_GAP)
         hiding = gaps > NARROWEST_GAP
         self._pairs, self._to_edges = pairs[:, hiding & head_on], to_edges
@@ -60,7 +60,9 @@ class CollisionCheck:
         self._unwatched_cosine = math.cos(max(gaps[widest], 0) / 2) if has_one_gap else -1.0
         self._neighbours = np.stack([left, np.roll(right, 1)])[:, right.argsort()]
         self._head_on = np.abs(self._directions.real) > 0.85
-        passing = MEMORY_BODY_LENGTHS * profile.body_diameter / profile.driving_speed
+        has_blind_side = ((gaps > WIDEST_GAP) & (facing > 0.1)).any() or profile.footprint
+        lengths = MEMORY_BODY_LENGTHS if has_blind_side else SHORT_MEMORY_BODY_LENGTHS
+        passing = lengths * profile.body_diameter / profile.driving_speed
         steps = min(MAX_MEMORY_STEPS, math.ceil(passing / profile.period))
         self._seen = np.full((count, steps, len(self._remembered)), np.nan, complex)
         self._oldest = 0
@@ -133,7 +135,7 @@ class CollisionCheck:
         if self._hidden and self._hidden.exist:
             blocked |= self._wall_in_way(self._hidden.points, speed, turn_rate, duration)
         travel = (wheels * duration)[:, None]
-        if self._pairs.size:
+        if (ranges[:, self._pairs] < profile.sensor_reach).any():
             blocked |= self._corner_in_way(ranges, travel, duration)
         if self._remembered.size:
             seen = self._seen.reshape(len(wheels), -1)
@@ -160,6 +162,8 @@ class CollisionCheck:
         Sensors that are wired to the wrong bearings put echoes in open space, which would hold
         the robot for ever. While the sensors keep seeing through the echoes, they are ignored.
         """
+        if not self._remembered.size:
+            return
         reach = self._profile.sensor_reach
         seen = self._seen.reshape(len(robots), self._seen[0].size, 1)[robots]
         stored = (seen - self._rim) * self._directions.conj()

@@ -23,7 +23,7 @@ DEAD_TIMES, LAGS = (
     )
 )
 DELAYS = DEAD_TIMES + LAGS
-USUAL_DELAY_S = 0.2  # the prior falls by a factor of e with each
+PRIOR = DELAYS / 0.2  # its negative logarithm: it falls by a factor of e with each 0.2 s
 DEAD_BANDS = np.r_[0:0.2:0.0125, 0.2:0.46:0.025]  # of the top speed
 GAINS = 0.4, 1.5  # a wheel outside these is broken, and not to be made up for
 HISTORY_S = 2.2
@@ -61,12 +61,15 @@ class MotionModel:
         self._bands: Floats = np.zeros((count, len(DEAD_BANDS)))
         self._weight: Floats = np.zeros((count, 2))  # of the evidence for the gains
         self.gains: Floats = np.ones((count, 2))
+        self._unweighed: tuple[Floats, ...] = ()  # a fit takes two calls, so that neither is long
+        self._known = np.zeros(count, bool)  # whose speeds in it are
         self.forget(np.ones(count, bool))
 
     def forget(self, robots: Flags) -> None:
         """These are other robots from now on."""
         self._timing[robots] = self._bands[robots] = self._commands[robots] = 0
         self.gains[robots], self._weight[robots] = 1.0, RESOLUTION
+        self._known[robots] = False
         for pose in self._poses:
             pose[robots] = np.nan
         self._conclude()
@@ -84,7 +87,9 @@ class MotionModel:
 
     def measure(self, time: float, pose: Floats) -> None:
         """The odometry (robots, 3) at `time`. NaN is a pose that must not be learned from."""
-        times = self._sample_times
+        if self._unweighed:
+            self._weigh(*self._unweighed)
+        times, self._unweighed = self._sample_times, ()
         if times and not 0 <= time - times[-1] <= LONGEST_SAMPLE_S:
             times.clear()
             self._poses.clear()
@@ -93,7 +98,7 @@ class MotionModel:
         times.append(time)
         self._poses.append(pose.copy())
         if time - times[0] >= FIT_S:
-            self._fit(np.array(times), np.array(self._poses))
+            self._predict(np.array(times), np.array(self._poses))
             del times[:-1], self._poses[:-1]
 
     def commands_for(self, wheels: Floats) -> Floats:
@@ -116,15 +121,14 @@ class MotionModel:
         held = edges[..., 1:] - edges[..., :-1]
         return held @ self._commands.transpose(0, 2, 1) * self.gains[:, None]
 
-    def _fit(self, times: Floats, poses: Floats) -> None:
+    def _predict(self, times: Floats, poses: Floats) -> None:
         """Speeds are (robots, wheels, samples), as shares of the top speed."""
-        spans = np.diff(times)
+        spans = times[1:] - times[:-1]
         travel = wheel_travel(poses[:-1], poses[1:], self._profile, spans.max()).transpose(1, 2, 0)
         # Rounding makes a pose that went through a quaternion the same as one that did not.
         speeds = (travel / (spans * self._top)).round(6)
-        known = np.asarray(np.isfinite(speeds).all(axis=(1, 2)))
+        self._known = known = np.asarray(np.isfinite(speeds).all(axis=(1, 2)))
         speeds = np.ascontiguousarray(np.where(known[:, None, None], speeds, 0.0))
-        moving = (np.abs(speeds) > RESOLUTION).any(axis=1, keepdims=True)
         if not self._times.size:
             return
         ages = np.rint(1e4 * (times[:, None] - self._times)).astype(np.int32)
@@ -132,10 +136,16 @@ class MotionModel:
         commands = self._commands / self._top
         effective = commands * (np.abs(self._commands) >= self.dead_band[..., None])
         predicted = effective @ responses.reshape(len(responses), -1)
-        predicted = predicted.reshape(*speeds.shape, -1)
+        self._unweighed = speeds, commands, responses, predicted.reshape(*speeds.shape, -1)
+
+    def _weigh(
+        self, speeds: Floats, commands: Floats, responses: Floats, predicted: Floats
+    ) -> None:
+        known = self._known
+        moving = (np.abs(speeds) > RESOLUTION).any(axis=1, keepdims=True) & known[:, None, None]
         # Wheels that stand may be wedged or switched off, which says nothing of their timing.
         self._weigh_timing(speeds, predicted, moving.any(axis=2))
-        best = self._posterior().argmax(axis=1)
+        best = (self._timing - PRIOR).argmax(axis=1)
         self._weigh_dead_bands(speeds, commands, responses.transpose(2, 0, 1)[best], known)
         self._fit_gains(speeds, predicted[np.arange(len(best)), ..., best] * moving)
         self._conclude()
@@ -166,13 +176,10 @@ class MotionModel:
         change = ((predicted * speeds).sum(axis=2) - self.gains * squares) / self._weight
         self.gains = (self.gains + change).clip(*GAINS)
 
-    def _posterior(self) -> Floats:
-        logs = self._timing - DELAYS / USUAL_DELAY_S
-        weights: Floats = np.exp(logs - logs.max(axis=1, keepdims=True))
-        return weights / weights.sum(axis=1, keepdims=True)
-
     def _conclude(self) -> None:
-        weights = self._posterior()
+        logs = self._timing - PRIOR
+        weights = np.exp(logs - logs.max(axis=1, keepdims=True))
+        weights /= weights.sum(axis=1, keepdims=True)
         self.delay: Floats = (weights * DELAYS).sum(axis=1)
         self.lag: Floats = (weights * LAGS).sum(axis=1)
         self.deviation: Floats = np.sqrt((weights * (DELAYS - self.delay[:, None]) ** 2).sum(1))
