@@ -1,8 +1,8 @@
 """The driving figures in docs/figures.md, on seeds that no search has used.
 
-python benchmarks/learning.py [PART ...] [--seeds N]
+python benchmarks/learning.py [PART ...] [--seeds N] [--first-seed N]
 
-The parts are imperfect, baseline, perfect, quickly, faults, robots, ablations and endurance.
+The parts are imperfect, baseline, perfect, quickly, faults, robots, ablations, guard and endurance.
 """
 
 import argparse
@@ -16,6 +16,7 @@ from trials import fleet, scores
 from cbrl_ros.files import shipped_names
 from cbrl_ros.learning.reservoir import EchoStateNetwork
 from cbrl_ros.robot.profile import FOLDER, load_profile
+from cbrl_ros.tasks.avoid import Avoid
 from cbrl_ros.worlds.practice import cluttered_room, practice_room
 
 IMPERFECT = {"imperfect": True}
@@ -28,13 +29,17 @@ def header(first):
     print(f"\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
 
 
+def share(flags):
+    low, high = binomtest(int(flags.sum()), len(flags)).proportion_ci(method="wilson")
+    return f"{flags.sum()} of {len(flags)} ({low:.0%} to {high:.0%})"
+
+
 def row(label, found):
     """Stops are the mean for one seed; ± is the 95% interval of the mean."""
-    speeds, driving = found["net_speed_mps"], int(found["drives"].sum())
-    low, high = binomtest(driving, len(speeds)).proportion_ci(method="wilson")
+    speeds = found["net_speed_mps"]
     doubt = 1.96 * speeds.std(ddof=1) / len(speeds) ** 0.5
     print(
-        f"| {label} | {driving} of {len(speeds)} ({low:.0%} to {high:.0%}) | "
+        f"| {label} | {share(found['drives'])} | "
         f"{found['touched'].sum()} | {speeds.mean():.3f} ± {doubt:.3f} | "
         f"{found['guard_stops'].mean():.2f} | {found['coverage'].mean():.0%} |",
         flush=True,
@@ -121,12 +126,12 @@ def without_odometry(robots):
     guard.step = lambda ranges, wanted, _pose: step(ranges, wanted)
 
 
-def without_corners(robots):
-    robots.environment.guard._collisions._corner_in_way = lambda *_: False
+def without_corners(collisions):
+    collisions._corner_in_way = lambda *_: False
 
 
-def without_echoes(robots):
-    robots.environment.guard._collisions._remembered = np.empty(0, int)
+def without_echoes(collisions):
+    collisions._remembered = np.empty(0, int)
 
 
 def ablations(seeds):
@@ -142,14 +147,27 @@ def ablations(seeds):
         "correlated noise for chaos": {"exploration": "correlated"},
         "no wander": {"wander": 0},
         "wander not damped": {"wander_damping": 0},
-        "no rule for a stalled climb": {"stall_steps": 1e9},
-        "guard: no hidden corners": without_corners,
-        "guard: no remembered echoes": without_echoes,
     }.items():
         robots = fleet(rooms, seeds, faults=IMPERFECT, **{} if callable(change) else change)
         if callable(change):
             change(robots)
         row(label, scores(robots, learn=1, drive=1))
+
+
+def guard(seeds):
+    """A learner seldom tests the guard, so here the driver only ever goes straight ahead."""
+    print("\n| The guard | Touched (95% interval) |\n|---|---|")
+    for label, change in {
+        "as shipped": lambda _: None,
+        "no hidden corners": without_corners,
+        "no remembered echoes": without_echoes,
+    }.items():
+        robots, touched = Avoid("arena", KHEPERA, **IMPERFECT).begin(seeds), False
+        change(robots.guard._collisions)
+        for _ in range(KHEPERA.steps_in(1)):
+            robots.drive(np.full((len(seeds), 2), KHEPERA.driving_speed))
+            touched |= robots.simulator.touching
+        print(f"| {label} | {share(touched)} |", flush=True)
 
 
 def endurance(seeds):
@@ -161,11 +179,12 @@ def endurance(seeds):
 
 if __name__ == "__main__":
     threadpool_limits(1)
-    every = (imperfect, baseline, perfect, quickly, faults, robots, ablations, endurance)
+    every = (imperfect, baseline, perfect, quickly, faults, robots, ablations, guard, endurance)
     parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser()
     parser.add_argument("parts", nargs="*", default=parts)
     parser.add_argument("--seeds", type=int, default=100)
+    parser.add_argument("--first-seed", type=int, default=500)
     options = parser.parse_args()
     for name in options.parts:
-        parts[name](list(range(options.seeds)))
+        parts[name](list(range(options.first_seed, options.first_seed + options.seeds)))
