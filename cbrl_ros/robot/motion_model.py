@@ -25,6 +25,7 @@ DEAD_TIMES, LAGS = (
 DELAYS = DEAD_TIMES + LAGS
 PRIOR = DELAYS / 0.2  # its negative logarithm: it falls by a factor of e with each 0.2 s
 DEAD_BANDS = np.r_[0:0.2:0.0125, 0.2:0.46:0.025]  # of the top speed
+WIDE_DEAD_BAND = 0.15  # a narrower one bends the gains little before it is found
 GAINS = 0.4, 1.5  # a wheel outside these is broken, and not to be made up for
 HISTORY_S = 2.2
 SHORTEST_SAMPLE_S, LONGEST_SAMPLE_S, FIT_S = 0.075, 0.75, 0.475
@@ -147,7 +148,11 @@ class MotionModel:
         self._weigh_timing(speeds, predicted, moving.any(axis=2))
         best = (self._timing - PRIOR).argmax(axis=1)
         self._weigh_dead_bands(speeds, commands, responses.transpose(2, 0, 1)[best], known)
-        self._fit_gains(speeds, predicted[np.arange(len(best)), ..., best] * moving)
+        predicted = predicted[np.arange(len(best)), ..., best]
+        # A wheel that stands all the while is in a dead band, or wedged; it is not weak.
+        stands = np.abs(speeds).max(axis=2) <= RESOLUTION
+        stands &= np.abs(predicted).min(axis=2) > WIDE_DEAD_BAND
+        self._fit_gains(speeds, predicted * (moving & ~stands[..., None]))
         self._conclude()
 
     def _weigh_timing(self, speeds: Floats, predicted: Floats, usable: Flags) -> None:

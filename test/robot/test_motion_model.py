@@ -69,6 +69,11 @@ def test_wheels_that_are_switched_off_teach_it_nothing():
     assert drive.run(10, steady=0.2).of() == pytest.approx(before, abs=0.01)
 
 
+def test_a_wheel_in_a_wide_dead_band_is_not_taken_for_a_weak_one():
+    model = Drive(dead_band=0.11).run(3, steady=[0.09, 0.15]).of()
+    assert model.left_gain > 0.9 and model.dead_band > 0.09
+
+
 def test_its_commands_keep_the_curve_and_clear_the_dead_band():
     model = Drive(wheel_gains=[0.7, 1], dead_band=0.06).run(30)
     commands = model.commands_for(np.array([[0.2, 0.2]]))
