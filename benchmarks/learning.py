@@ -147,6 +147,7 @@ def ablations(seeds):
         "correlated noise for chaos": {"exploration": "correlated"},
         "no wander": {"wander": 0},
         "wander not damped": {"wander_damping": 0},
+        "no rule for a stalled climb": {"stall_steps": 1e9},
     }.items():
         robots = fleet(rooms, seeds, faults=IMPERFECT, **{} if callable(change) else change)
         if callable(change):

@@ -13,12 +13,15 @@ from cbrl_ros.learning.exploration import Chaos, explore
 from cbrl_ros.robot.kinematics import wheels_of_action
 from cbrl_ros.robot.profile import Profile
 
+STANDING = -0.6  # an action's speed: a fifth of the top
+
 
 class Actor:
     """a ← clip(a + η [u G ∂J/∂a - (a - a₀)]),  u = max(-J - tolerance, 0)
 
     Where the critic predicts no penalty the urgency u is 0, and the action settles on a₀: ahead,
     with a slow chaotic wander. The more it predicts, the harder the actor climbs its value J.
+    A climb that leaves the robot standing is at a local top, as in a corner, and chaos then steers.
     """
 
     def __init__(
@@ -30,6 +33,7 @@ class Actor:
         self.spread = settings.exploration_gain * np.array([1.0, tuning.turn_exploration])
         self._actions: Floats = np.zeros((len(seeds), 2))
         self._wander = Wander(len(seeds))
+        self._stood = np.zeros(len(seeds))
 
     def act(self, critic: CriticOutput, ranges: Floats, rest: Floats | None = None) -> Floats:
         """Wanted wheel speeds (seeds, 2) in m/s. The ranges reach them only through the critic.
@@ -48,6 +52,10 @@ class Actor:
             urgency = np.maximum(-value - gains.tolerance, 0)
             pull = urgency[:, None] * climbing * gradient - (actions - rest)
             actions = (actions + pull / (gains.climb_steps - 1)).clip(-1, 1)
+        standing = (actions[:, 0] < STANDING) & (rest[:, 0] > STANDING)
+        self._stood = np.where(standing, self._stood + 1, 0)
+        stalled = self._stood * gains.time_scale > gains.stall_steps
+        actions[stalled, 1] = np.sign(self._wander.drift[stalled])
         working = critic.faulty == 0
         self._actions = np.where(working[:, None], actions, 0.0)
         explored = (self._actions + critic.exploration[:, None] * self.spread * chaos).clip(-1, 1)

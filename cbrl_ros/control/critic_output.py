@@ -11,7 +11,7 @@ from cbrl_ros.learning.q_function import QFunction
 
 SIGNALS = ("value", "td_error", "penalty", "reward", "exploration", "faulty")
 ACTOR_SETTINGS = ("eagerness", "speed_gain", "turn_gain", "tolerance", "wander", "discount")
-ACTOR_TUNING = ("climb_steps", "drift_steps", "full_urgency", "wander_damping")
+ACTOR_TUNING = ("climb_steps", "stall_steps", "drift_steps", "full_urgency", "wander_damping")
 # The policy's numbers that the actor goes by, so that loading one in the critic is enough.
 GAINS = (*ACTOR_SETTINGS, "time_scale", "turn_share", *ACTOR_TUNING)
 ActorGains: Any = namedtuple("ActorGains", GAINS)  # type: ignore[misc]

@@ -101,6 +101,7 @@ class EsnActorCritic(Agent):
         output = self.critic.observe(state.ranges, state.pose, executed if self._follows else None)
         self._follows, gains, weight = True, output.gains, critic_weight(task, state, tuned)
         gains = gains._replace(
+            stall_steps=np.inf,  # the route leads out of corners
             speed_gain=gains.speed_gain * tuned.speed_weight * weight,
             turn_gain=gains.turn_gain * tuned.turn_weight * weight,
         )

@@ -24,6 +24,7 @@ class EsnTuning(Proportions):
     # The actor
     climb_steps: int = setting(4, "Steps up the gradient in a control step.", low=2, high=100)
     turn_exploration: float = 0.15  # its size beside that of the speed
+    stall_steps: float = 12  # how long it may stand before chaos steers
 
     # The wander
     drift_steps: float = setting(20.0, "Time constant of its smoothing.", low=1)

@@ -13,14 +13,14 @@ class Wander:
     """
 
     def __init__(self, count: int) -> None:
-        self._drift, self._alarm, self._mean_urgency = np.zeros((3, count))
+        self.drift, self._alarm, self._mean_urgency = np.zeros((3, count))
 
     def turn(self, chaos: Floats, value: Floats, gains: Any) -> Floats:
         """`gains` are the actor's; EsnTuning explains them."""
-        self._drift += (chaos - self._drift) / gains.drift_steps
+        self.drift += (chaos - self.drift) / gains.drift_steps
         urgency = np.fmax(-value - gains.tolerance, 0)
         self._mean_urgency += (urgency - self._mean_urgency) / gains.drift_steps**1.5
         self._alarm = np.fmax(gains.discount**gains.time_scale * self._alarm, -value)
         size = gains.wander * np.minimum(self._mean_urgency / gains.full_urgency, 1)
-        turn: Floats = size * self._drift / (1 + gains.wander_damping * self._alarm**2)
+        turn: Floats = size * self.drift / (1 + gains.wander_damping * self._alarm**2)
         return turn

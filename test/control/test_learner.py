@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,6 +13,7 @@ from cbrl_ros.control.settings import LearnerSettings
 from cbrl_ros.control.tuning import EsnTuning
 from cbrl_ros.experiments.training import Job
 from cbrl_ros.learning.exploration_schedule import ExplorationSchedule
+from cbrl_ros.learning.q_function import QFunction
 from cbrl_ros.robot.kinematics import wheels_of_action
 from cbrl_ros.robot.profile import load_profile
 from cbrl_ros.sim.sdf import load_world
@@ -123,3 +126,15 @@ def test_the_predictor_learns_the_ranges_that_come_a_delay_later():
     robots.run(700, 700)
     read, predicted = np.array(seen)[400:].transpose(1, 0, 2, 3)
     assert np.std(predicted[:-3] - read[3:]) < 0.8 * np.std(read[:-3] - read[3:])
+
+
+def test_where_the_best_action_is_to_stand_chaos_soon_turns_the_robot():
+    fleet, ranges = fleet_of([0]), np.full((1, 8), 0.25)
+    output = fleet.critic.observe(ranges, NOWHERE, None)
+    # One neuron, which follows the speed: the faster, the worse, and turning changes nothing.
+    corner = QFunction(np.zeros((1, 1)), np.array([[[1.0], [0.0]]]), np.array([[-5.0, -9.0]]))
+    output = replace(output, q_function=corner, exploration=np.zeros(1))
+    wheels = np.vstack([fleet.agent.actor.act(output, ranges) for _ in range(20)])
+    assert np.abs(wheels[2:10]).max() < 0.01
+    assert np.abs(wheels[-5:]).min() > 0.2
+    assert wheels[-5:].sum(axis=1) == pytest.approx(0)
