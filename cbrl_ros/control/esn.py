@@ -111,7 +111,7 @@ class EsnActorCritic(Agent):
             self.actor.act(replace(output, gains=gains), state.ranges, own_rest)
         )
         least = tuned.least_speed * (1 + rest[:, 0]) * (output.faulty == 0) - 1
-        return pairs(np.maximum(action[:, 0], least), action[:, 1]).clip(-1, 1)
+        return pairs(action[:, 0].clip(least, rest[:, 0]), action[:, 1]).clip(-1, 1)
 
     def interrupt(self) -> None:
         self._follows = False

@@ -30,7 +30,9 @@ def resting_action(task: Reach, state: RobotState, gains: RestGains) -> Floats:
 
 
 def critic_weight(task: Reach, state: RobotState, gains: RestGains) -> Floats:
-    """The critic predicts for a robot that drives on, but this one will stop at its goal."""
+    """The critic predicts for a robot that drives on. This one will stop at its goal, and turns on
+    the spot for a point behind it, where the critic's pull could cancel the turn for good.
+    """
     distance = np.hypot(*(state.goal - state.pose[:, :2]).T)
     weight: Floats = np.minimum(distance / (gains.goal_shelter * task.profile.sensor_reach), 1)
-    return weight
+    return weight * np.maximum(np.cos(seen_from_robot(state)[1]), 0)

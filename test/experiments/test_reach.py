@@ -17,7 +17,7 @@ def trained(tmp_path_factory):
     from cbrl_ros.experiments.tasks.reach import train_reach
 
     out = tmp_path_factory.mktemp("trained")
-    train_reach("arena", [0, 1], out=out, steps=10_000, tests=1, goals=40, workers=1)
+    train_reach("arena", [0, 1], out=out, steps=4000, tests=1, goals=40, workers=1)
     return out / "policy.npz"
 
 
@@ -76,6 +76,11 @@ def test_a_policy_from_a_minute_of_wandering_goes_to_goals_and_learns_on(cbrl, t
     assert summary["runs"][0]["success"] >= 0.8 > summary["straight"]["success"]
     action = cbrl_ros.load(policy).attach(cbrl_ros.make("reach"))([0] * 8 + [0.3, 0, 1, -1, 0])
     assert action[1] > 0.3  # the next point is on the left
+    facing_wall = [0.3, 0.7, 0.8, 0.8, 0.8, 0.7, 0, 0]
+    for side in (-1, 1):  # with the next point behind it, it turns whatever the critic predicts
+        agent = cbrl_ros.load(policy).attach(cbrl_ros.make("reach"))
+        actions = np.array([agent([*facing_wall, 0.3, -0.8, 0.6 * side, -1, 0]) for _ in range(20)])
+        assert (actions[:, 0] == -1).all() and (side * actions[:, 1] > 0.5).all()
     short = ("--steps", 50, "--tests", 1, "--goals", 1, "--seeds", "1,2", "--workers", 1)
     status, output = cbrl(
         "reach", "train", "arena", "--policy", policy, *short, "--out", tmp_path / "on"
