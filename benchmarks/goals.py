@@ -1,13 +1,13 @@
 """How often each driver reaches its goals, and how soon: imperfect robots, and no map.
 
 python benchmarks/goals.py arena|flats|HOUSE [DRIVER...] [--robots 20] [--goals 10] [--odometry]
-                           [--perfect] [--picture FILE]
+                           [--minutes 60] [--perfect] [--picture FILE]
 
 A DRIVER is 'esn', which first wanders for a minute on each robot in a generated room, a baseline
 or a policy file. In flats, a wall lies between the robot and each goal. HOUSE is the path of
 turtlebot3_house.world in ROBOTIS-GIT/turtlebot3_simulations; a TurtleBot3 goes from room to room.
 The robot has a localiser's pose, unless --odometry is given. A guard stop or a contact does not end
-a trip here; the trips that had one are counted. No search has used these seeds.
+a trip here; the trips that had one are counted. --minutes is the most that a trip may take.
 """
 
 import argparse
@@ -78,7 +78,7 @@ def drivers(name, task, seeds):
     return agent
 
 
-def drive(agent, seeds, count):
+def drive(agent, seeds, count, minutes):
     """Each robot's attempts, and how many of all had a contact, and a guard stop."""
     robots, attempts = agent.task.begin(seeds), [[] for _ in seeds]
     robots.changes_world = robots.changes_robot = False
@@ -90,7 +90,11 @@ def drive(agent, seeds, count):
         mishaps |= np.column_stack([robots.simulator.touching, robots.executed.stopped])
         for row in rows:
             paths[row].append(robots.simulator.pose[row, :2].copy())
-            if ending := Ending(robots.endings[row]):
+            ending = Ending(robots.endings[row])
+            if not ending and len(paths[row]) > agent.task.profile.steps_in(minutes):
+                ending = Ending.TIMEOUT
+                robots.restart(np.arange(len(seeds)) == row)
+            if ending:
                 attempts[row].append(Attempt(goals[row], np.array(paths[row]), ending))
                 counts += mishaps[row]
                 paths[row], mishaps[row] = paths[row][-1:], False
@@ -115,7 +119,7 @@ def main():
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("place")
     parser.add_argument("drivers", nargs="*", default=["esn", "follower"])
-    for name, default in {"robots": 20, "goals": 10, "first": FIRST_SEED}.items():
+    for name, default in {"robots": 20, "goals": 10, "minutes": 60, "first": FIRST_SEED}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     for name in ("odometry", "perfect"):
         parser.add_argument(f"--{name}", action="store_true")
@@ -129,7 +133,9 @@ def main():
     seeds = range(given.first, given.first + 3 * given.robots, 3)
     for name in given.drivers:
         began = time.process_time()
-        attempts, touched, stopped = drive(drivers(name, task, seeds), seeds, given.goals)
+        attempts, touched, stopped = drive(
+            drivers(name, task, seeds), seeds, given.goals, given.minutes
+        )
         scores = score_attempts([*chain(*attempts)], task.profile.period)
         endings = {ending: count for ending, count in scores["endings"].items() if count}
         print(
