@@ -53,7 +53,7 @@ ROWS = [
     Row("gym_hidden:PendulumDelayed-v0", -300, 20_000, 45, hidden(20_000, 100_000)),
     Row("Pendulum-v1", -152, 20_000, 25, plain(20_000) | REJAX),
     Row("MountainCarContinuous-v0", 90, 20_000, 25, plain(300_000) | REJAX),
-    Row("LunarLanderContinuous-v3", 207, 100_000, 80, plain(300_000)),
+    Row("LunarLanderContinuous-v3", 207, 50_000, 45, plain(300_000)),
     Row("Reacher-v5", -6, 30_000, 30, plain(1_000_000)),
 ]
 
