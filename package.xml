@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>cbrl_ros</name>
-  <version>0.3.0</version>
+  <version>0.4.0</version>
   <description>
     A small differential-drive robot teaches itself to drive, with an echo state network critic
     and chaotic exploration. Also holds TD3-CBRL and its goal experiments.

@@ -33,7 +33,7 @@ def shipped(folder, target):
 
 setup(
     name="cbrl_ros",
-    version="0.3.0",
+    version="0.4.0",
     description="A small robot teaches itself to drive, with a reservoir critic and chaos",
     license="Apache-2.0",
     python_requires=">=3.10",

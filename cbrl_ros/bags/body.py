@@ -29,6 +29,7 @@ class Body:
     motion: Motion | None = None
 
 
+@np.errstate(invalid="ignore")  # as in read_tracks
 def examine_body(drive: Drive) -> Body:
     body, odometry, known = Body(), drive.odometry, drive.choice.profile
     if not odometry or not np.isfinite(odometry.values[:, : len(POSE)]).all():

@@ -31,7 +31,7 @@ def by_degree(scan: Any) -> Floats:
     """The echo at each degree of the scanner's own angle, or NaN."""
     readings, binned = raw_values(scan), np.full(BINS, math.nan)
     step = float(scan.angle_increment)
-    if not (len(readings) and 0 < abs(step) < 1 and math.isfinite(scan.angle_min)):
+    if not (len(readings) and 1e-6 < abs(step) < 1 and math.isfinite(scan.angle_min)):
         return binned
     beams = np.rint((np.sign(step) * (ANGLES - scan.angle_min) + abs(step) / 2) % math.tau
                     / abs(step) - 0.5).astype(int)  # fmt: skip
