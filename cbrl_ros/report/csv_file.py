@@ -24,5 +24,5 @@ def _cell(value: object) -> object:
     if isinstance(value, str) and value.startswith(FORMULA_STARTS):
         return f"'{value}"
     if isinstance(value, float | np.floating):
-        return f"{value:.8g}" if abs(value) < 1e5 else f"{value:.3f}"  # a stamp keeps its ms
+        return f"{value:.8g}" if -1e5 < value < 1e5 else f"{value:.3f}"  # a stamp keeps its ms
     return value

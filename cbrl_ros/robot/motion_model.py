@@ -145,7 +145,7 @@ class MotionModel:
         known = self._known
         moving = (np.abs(speeds) > RESOLUTION).any(axis=1, keepdims=True) & known[:, None, None]
         # Wheels that stand may be wedged or switched off, which says nothing of their timing.
-        self._weigh_timing(speeds, predicted, moving.any(axis=2))
+        self._weigh_timing(speeds, predicted, np.asarray(moving.any(axis=2)))
         best = (self._timing - PRIOR).argmax(axis=1)
         self._weigh_dead_bands(speeds, commands, responses.transpose(2, 0, 1)[best], known)
         predicted = predicted[np.arange(len(best)), ..., best]

@@ -54,6 +54,6 @@ def check_goals(world: World, profile: Profile, goals: Sequence[tuple[float, flo
         if not (floor.grid.holds(floor.reachable, points) | floor.is_outside(points)).any():
             free = RandomGoals(world, floor, profile, 0).draw(floor.start_pose(0))
             raise UserError(
-                "The robot cannot get to the goal {:g},{:g} in '{}'; a free place is "
-                "{:.2f},{:.2f}.".format(*goal, world.name, *free)
+                f"The robot cannot get to the goal {goal[0]:g},{goal[1]:g} in '{world.name}'; a "
+                f"free place is {free[0]:.2f},{free[1]:.2f}."
             )
