@@ -98,6 +98,10 @@ def test_sensors_that_all_look_backward_are_named():
     assert "back for its front" in problem
 
 
+def test_a_noisy_scanner_with_room_for_only_a_short_drive_is_given_no_scale():
+    assert SimulatedLink(BURGER, 14, imperfect=True).check(BURGER)[0] == []
+
+
 def test_angles_in_degrees_are_named():
     (heard,) = SimulatedLink(BURGER).sensors
     heard.messages[-1].angle_increment = 1.0

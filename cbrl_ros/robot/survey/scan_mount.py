@@ -124,7 +124,9 @@ class ScanMount:
         if abs(error := math.remainder(yaw - profile.scan_yaw, 360)) > yaw_tolerance:
             way = "mounted backward" if abs(error) > 160 else f"turned by {error:.0f}°"
             yield Finding(f"The scanner is {way}", {"scan_yaw": round_bearing(yaw, 90)})
-        yield from scale_finding(1 / abs(c), profile)
+        # Over a short way, the noise of the scans can shorten or stretch a shift by a third.
+        if travel > 2 * SURE_TRAVEL or not 0.5 < abs(c) * profile.range_scale < 2:
+            yield from scale_finding(1 / abs(c), profile)
 
 
 def move_between(start: Floats, end: Floats) -> tuple[complex, float]:
