@@ -20,8 +20,7 @@ SIDE_SHARE = 0.4  # of the margin: a wall beside the robot is not in its way
 # margin, and of the travel during a lost message.
 CORNER_SHARE, CORNER_LATENESS = 0.1, 0.5
 NARROWEST_GAP, WIDEST_GAP = math.radians(5), math.radians(50)
-# Old echoes mislead a robot whose wheel slips, so one that sees its sides keeps only the newest.
-MEMORY_BODY_LENGTHS, SHORT_MEMORY_BODY_LENGTHS = 3.0, 1.5
+MEMORY_BODY_LENGTHS = 3.0
 MAX_MEMORY_STEPS = 100
 ON_RAY = 0.08  # radians
 REFUTED_DECAY = 0.98
@@ -60,9 +59,7 @@ class CollisionCheck:
         self._unwatched_cosine = math.cos(max(gaps[widest], 0) / 2) if has_one_gap else -1.0
         self._neighbours = np.stack([left, np.roll(right, 1)])[:, right.argsort()]
         self._head_on = np.abs(self._directions.real) > 0.85
-        has_blind_side = ((gaps > WIDEST_GAP) & (facing > 0.1)).any() or profile.footprint
-        lengths = MEMORY_BODY_LENGTHS if has_blind_side else SHORT_MEMORY_BODY_LENGTHS
-        passing = lengths * profile.body_diameter / profile.driving_speed
+        passing = MEMORY_BODY_LENGTHS * profile.body_diameter / profile.driving_speed
         steps = min(MAX_MEMORY_STEPS, math.ceil(passing / profile.period))
         self._seen = np.full((count, steps, len(self._remembered)), np.nan, complex)
         self._oldest = 0
