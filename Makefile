@@ -20,7 +20,9 @@ demo: $(VENV)/.has-ros
 
 setup: $(VENV)/.has-all
 
+# The tests start many processes. Where Python keeps no bytecode, each would compile the package.
 test: $(VENV)/.has-all
+	$(CLEAN) $(VENV)/bin/python -m compileall -q cbrl_ros
 	$(CLEAN) $(VENV)/bin/python $(PYTEST) $(ARGS)
 
 test-jazzy: $(JAZZY)/.has-jazzy
