@@ -1,4 +1,4 @@
-"""An agent of your own: a linear controller that keeps a random change if it earns more.
+"""An agent of your own: a linear controller that moves toward the noise that earned more.
 
 cbrl train corridor --agent examples/hill_climber.py:HillClimber
 """
@@ -9,8 +9,9 @@ import cbrl_ros
 
 
 class ClimberSettings(cbrl_ros.Settings):
-    trial_steps: int = 50
     spread: float = 0.3
+    rate: float = 0.015
+    trace_decay: float = 0.7
 
 
 class HillClimber(cbrl_ros.Agent):
@@ -19,22 +20,20 @@ class HillClimber(cbrl_ros.Agent):
     def setup(self):
         shape = (len(self.seeds), self.task.action_size, self.task.observation_size + 1)
         self.arrays["weights"] = np.zeros(shape)
-        self.arrays["best"] = np.full(len(self.seeds), -100.0)
+        self.arrays["usual_reward"] = np.zeros(len(self.seeds))
         self.randoms = [np.random.default_rng(seed) for seed in self.seeds]
-        self.change, self.earned, self.steps = np.zeros(shape), 0.0, 0
+        self.trace = np.zeros(shape)
 
     def act(self, observation):
-        weights = self.arrays["weights"] + self.learning * self.change
-        return np.tanh((weights[..., :-1] @ observation[..., None])[..., 0] + weights[..., -1])
+        inputs = np.pad(observation, [(0, 0), (0, 1)], constant_values=1)[:, None]
+        drive = (self.arrays["weights"] * inputs).sum(axis=2)
+        if self.learning:
+            noise = np.array([random.normal(size=drive.shape[1]) for random in self.randoms])
+            self.trace = self.settings.trace_decay * self.trace + noise[..., None] * inputs
+            drive += self.settings.spread * noise
+        return np.tanh(drive)
 
     def update(self, action, outcome):
-        self.earned, self.steps = self.earned + outcome.reward, self.steps + 1
-        if self.steps == self.settings.trial_steps:
-            weights, best = self.arrays["weights"], self.arrays["best"]
-            better = self.earned > best
-            weights[better] += self.change[better]
-            # One lucky trial must not stand for ever.
-            best[:] = np.where(better, self.earned, 0.9 * best + 0.1 * self.earned)
-            draws = [random.normal(size=weights.shape[1:]) for random in self.randoms]
-            self.change = self.settings.spread * np.array(draws)
-            self.earned, self.steps = 0.0, 0
+        surprise = outcome.reward - self.arrays["usual_reward"]
+        self.arrays["usual_reward"] += 0.1 * surprise
+        self.arrays["weights"] += self.settings.rate * surprise[:, None, None] * self.trace

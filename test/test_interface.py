@@ -95,12 +95,20 @@ def test_train_leaves_a_policy_for_each_seed_and_a_report(name, tmp_path):
     assert {"policy.npz", "policy_2.npz", "report.html"} <= {p.name for p in tmp_path.iterdir()}
 
 
+def test_an_agent_of_your_own_learns_a_task_of_your_own(tmp_path):
+    class TurnLeft(cbrl_ros.RobotTask):
+        def reward(self, before, after):
+            return self.action_of(after.wheels)[:, 1]
+
+    cbrl_ros.train(make_agent(agent=AGENT), TurnLeft("arena"), 600, range(8), out=tmp_path)
+    assert np.mean([run["driving"]["mean_reward"] for run in runs_in(tmp_path)]) > 0.3
+
+
 def test_an_agent_and_a_task_of_your_own_are_trained_and_reported(cbrl, tmp_path):
     own = ["corridor", "--task", TASK, "--agent", AGENT, "--seeds", "0-7", "--drive-minutes", 0.5]
-    assert cbrl("train", *own, "--out", tmp_path / "a")[0] == 0
+    assert cbrl("train", *own, "--learn-minutes", 0.5, "--out", tmp_path / "a")[0] == 0
     assert cbrl("evaluate", "untrained", *own, "--out", tmp_path / "b")[0] == 0
-    after, before = ([r["driving"]["mean_reward"] for r in runs_in(tmp_path / n)] for n in "ab")
-    assert np.mean(after) > np.mean(before)
+    assert np.load(tmp_path / "a/policy.npz")["weights"].any()
     assert "mean reward" in (tmp_path / "a/report.html").read_text()
     again = ["--settings", tmp_path / "a/settings.yaml", "--seeds", 3, "--out", tmp_path / "c"]
     cbrl("train", "corridor", *again)
@@ -108,9 +116,9 @@ def test_an_agent_and_a_task_of_your_own_are_trained_and_reported(cbrl, tmp_path
 
 
 def test_an_agent_of_your_own_keeps_its_settings_in_its_file(tmp_path):
-    agent = make_agent(agent=AGENT, spread=0.1).learn(cbrl_ros.make("avoid"), 2)
+    agent = make_agent(agent=AGENT, spread=0.2).learn(cbrl_ros.make("avoid"), 2)
     agent.save(tmp_path / "policy.npz")
-    assert cbrl_ros.load(tmp_path / "policy.npz").settings.spread == 0.1
+    assert cbrl_ros.load(tmp_path / "policy.npz").settings.spread == 0.2
 
 
 @pytest.mark.parametrize("actions", [np.zeros(2), np.full((1, 2), np.nan), None])
