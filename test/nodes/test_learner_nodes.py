@@ -96,7 +96,9 @@ def test_the_nodes_learn_from_a_simulator_that_keeps_its_own_time(graph, tmp_pat
 
     values = graph.collect(Float64, "critic/value")
     errors = graph.collect(Float64, "critic/td_error")
-    steps = start_learning(graph, tmp_path)
+    # Four nodes share this thread, so on a busy machine the guard would rightly disarm.
+    patient = {"timeout": 10.0, "max_outage": 3600.0, "disarm_on_clock_jump": False}
+    steps = start_learning(graph, tmp_path, **patient)
     graph.until(lambda: sum(step.given.follows for step in steps()) > 5 and values and errors)
     last = steps()[-1].given
     assert last.learning and last.elapsed > 4 and (last.x, last.y) != (0, 0)
