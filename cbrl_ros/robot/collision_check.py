@@ -63,6 +63,7 @@ class CollisionCheck:
         steps = min(MAX_MEMORY_STEPS, math.ceil(passing / profile.period))
         self._seen = np.full((count, steps, len(self._remembered)), np.nan, complex)
         self._oldest = 0
+        self._ranges: Floats = np.full((count, profile.sensor_count), profile.sensor_reach)
         has_gap_behind = (hiding & (facing < 0).any(axis=0)).any()
         self._followers = Followers(profile, count) if has_gap_behind else None
         can_hide = HiddenObstacles.can_occur(profile)
@@ -86,7 +87,11 @@ class CollisionCheck:
         until the next command takes effect. `beams` (robots, beams) are the points of a scan.
         """
         separation = self._profile.wheel_separation
-        self._ranges, self._beams = ranges, beams
+        # An echo ahead that is gone may be a dropout, so for one step it still hints at a corner.
+        # One at the side has most likely just been passed.
+        gone = self._head_on & (ranges >= self._profile.sensor_reach)
+        self._held = np.where(gone, self._ranges, ranges)
+        self._ranges, self._beams = ranges.copy(), beams
         # Sensors that are wired to the wrong bearings turn the wrong way: then only ahead counts.
         self._trusted = self._excess_refuted < REFUTED_BY_CHANCE
         ahead = since + in_flight
@@ -132,8 +137,9 @@ class CollisionCheck:
         if self._hidden and self._hidden.exist:
             blocked |= self._wall_in_way(self._hidden.points, speed, turn_rate, duration)
         travel = (wheels * duration)[:, None]
-        if (ranges[:, self._pairs] < profile.sensor_reach).any():
-            blocked |= self._corner_in_way(ranges, travel, duration)
+        held = self._held if nearer is None else ranges
+        if (held[:, self._pairs] < profile.sensor_reach).any():
+            blocked |= self._corner_in_way(held, travel, duration)
         if self._remembered.size:
             seen = self._seen.reshape(len(wheels), -1)
             if self._unwatched_cosine > -1:
